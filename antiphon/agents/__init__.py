@@ -1,0 +1,1 @@
+"""What is said and done: apps, events, sessions and models."""

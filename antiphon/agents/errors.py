@@ -1,0 +1,37 @@
+"""The one exception that Antiphon raises for faults that a person can act on."""
+
+from typing import Literal
+
+Code = Literal[
+    "bad_frame",
+    "bad_settings",
+    "call_in_progress",
+    "empty_reply",
+    "internal",
+    "limit_exceeded",
+    "model_failed",
+    "model_unavailable",
+    "no_call",
+    "server_full",
+    "session_conflict",
+    "session_ended",
+    "speech_failed",
+    "speech_unavailable",
+    "storage_failed",
+    "too_large",
+    "too_slow",
+    "unknown_app",
+    "unknown_session",
+]
+
+
+class AntiphonError(Exception):
+    """`code` is for programs, and `message` is a sentence that names the cause and holds no secret."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(code, message)
+        self.code: Code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message

@@ -1,0 +1,98 @@
+"""A model behind an OpenAI-compatible chat endpoint."""
+
+import logging
+from collections.abc import AsyncIterator
+from typing import Any
+
+import httpx2
+import openai
+from yarl import URL
+
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.models.chunks import Chunks
+from antiphon.agents.models.protocol import Completion, Json, ModelRequest
+
+log = logging.getLogger(__name__)
+
+# The client's default of 5 s is shorter than a turn, which would put a TLS handshake before every reply.
+_KEEP_ALIVE_S = 120
+_CONNECT_S = 5
+
+
+class Endpoint:
+    def __init__(
+        self,
+        base_url: str,
+        model: str,
+        *,
+        api_key: str | None = None,
+        max_tokens_parameter: str | None = None,
+        extra_body: Json | None = None,
+    ) -> None:
+        """Blocks while it loads certificates. The caller of `stream` sets the deadline for an answer."""
+        self._api_key = api_key
+        self._body: Json = {"model": model, "stream": True}
+        self._extra_body = extra_body or {}
+        self._max_tokens_parameter = max_tokens_parameter or "max_tokens"
+        if URL(base_url).host == "api.openai.com":
+            self._max_tokens_parameter = max_tokens_parameter or "max_completion_tokens"
+            self._body["stream_options"] = {"include_usage": True}
+        self._client = openai.AsyncOpenAI(
+            base_url=base_url,
+            # With no key at all, the client would send OPENAI_API_KEY to whichever endpoint this is.
+            api_key=api_key or "none",
+            max_retries=1,
+            timeout=httpx2.Timeout(None, connect=_CONNECT_S),
+            http_client=openai.DefaultAsyncHttpx2Client(limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_S)),
+        )
+
+    async def stream(self, request: ModelRequest) -> AsyncIterator[str | Completion]:
+        body = self._body | {"messages": list(request.messages)}
+        if request.tools:
+            body["tools"] = list(request.tools)
+        for name, value in request.sampling.items():
+            body[self._max_tokens_parameter if name == "max_tokens" else name] = value
+        chunks = Chunks()
+        try:
+            # `chat.completions.create` walks the whole history against its types and builds an object per token.
+            stream = await self._client.post(
+                "/chat/completions",
+                body=body | self._extra_body,
+                cast_to=object,
+                stream=True,
+                stream_cls=openai.AsyncStream[Any],
+            )
+            async with stream:
+                async for chunk in stream:
+                    if text := chunks.add(chunk):
+                        yield text
+        except openai.APIError as error:
+            cause = self._without_key(str(error.__cause__ or error))
+            log.warning("%s: %s", URL(str(error.request.url)).with_user(None), cause)
+            raise self._explain(error) from None
+        except (ValueError, AttributeError, TypeError) as error:
+            raise AntiphonError("model_failed", "The model endpoint's answer is not a chat completion.") from error
+        text, completion = chunks.finish()
+        if text:
+            yield text
+        yield completion
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def _explain(self, error: openai.APIError) -> AntiphonError:
+        """Clients see this, so it holds neither the endpoint's address nor what it says about a key."""
+        if isinstance(error, openai.APIConnectionError):
+            return AntiphonError("model_unavailable", "The model endpoint could not be reached, or hung up.")
+        if isinstance(error, openai.AuthenticationError | openai.PermissionDeniedError):
+            return AntiphonError("model_failed", f"The model endpoint refused the API key ({error.status_code}).")
+        said = error.body.get("message") if isinstance(error.body, dict) else None
+        reason = f": {self._without_key(str(said))[:300]}" if said else "."
+        if not isinstance(error, openai.APIStatusError):
+            return AntiphonError("model_failed", f"The model failed in the middle of its answer{reason}")
+        busy = isinstance(error, openai.RateLimitError | openai.InternalServerError)
+        message = f"The model endpoint answered {error.status_code}{reason}"
+        return AntiphonError("model_unavailable" if busy else "model_failed", message)
+
+    def _without_key(self, text: str) -> str:
+        return text.replace(self._api_key, "[key]") if self._api_key else text

@@ -1,0 +1,54 @@
+"""Runs a download or conversion in a child process, which can be stopped and gives its memory back."""
+
+import asyncio
+import json
+import pkgutil
+import sys
+from pathlib import Path
+
+from antiphon.agents.child import Child, exit_with_parent
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.weights import cache
+
+
+async def prepare(function: str, source: str) -> Path:
+    """The result of `function`, named as `module:name`, for `source`: an absolute path, or a name on the hub.
+
+    The result for a name is remembered, so that later starts do not contact the hub. Cancelling is safe.
+    """
+    note = None if Path(source).is_absolute() else await asyncio.to_thread(cache.entry, "prepared", function, source)
+    if note and (path := await asyncio.to_thread(_recall, note)):
+        return path
+    child = await Child.start(__name__, function, source)
+    try:
+        printed = (await child.stdout.read()).splitlines()
+    finally:
+        await child.stop()
+    outcome = json.loads(printed[-1]) if printed else {"error": "the process that prepares it died"}
+    if "error" in outcome:
+        raise AntiphonError("bad_settings", f"`{source}` could not be loaded: {outcome['error']}")
+    if note:
+        await asyncio.to_thread(_remember, note, outcome["path"])
+    return Path(outcome["path"])
+
+
+def _recall(note: Path) -> Path | None:
+    return note.readlink() if note.exists() else None
+
+
+def _remember(note: Path, path: str) -> None:
+    note.parent.mkdir(parents=True, exist_ok=True)
+    note.unlink(missing_ok=True)
+    note.symlink_to(path)
+
+
+if __name__ == "__main__":
+    exit_with_parent()
+    results, sys.stdout = sys.stdout, sys.stderr
+    try:
+        result = {"path": str(pkgutil.resolve_name(sys.argv[1])(sys.argv[2]))}
+    except AntiphonError as error:
+        result = {"error": error.message}
+    except Exception as error:
+        result = {"error": f"{type(error).__name__}: {error}"}
+    print(json.dumps(result), file=results, flush=True)

@@ -1,0 +1,1 @@
+"""How people reach an app: WebSocket, WebRTC and Twilio."""

@@ -1,0 +1,1 @@
+"""How it runs: the command line, HTTP, the database and the shared models."""

@@ -1,0 +1,1 @@
+"""Who speaks when: detection, recognition, turn-taking, synthesis and playout."""
