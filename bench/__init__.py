@@ -1,0 +1,1 @@
+"""The call benchmark, which times voice agents from what a telephone caller would hear."""
