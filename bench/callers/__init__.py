@@ -1,0 +1,1 @@
+"""Synthetic callers, for running the benchmark without recordings."""

@@ -1,0 +1,62 @@
+"""Installs Antiphon's peers, and says how each contestant is started."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench import weights
+from bench.errors import BenchError
+
+PEERS = ["pipecat", "pipecat-tuned", "livekit", "livekit-tuned"]
+_HERE = Path(__file__).resolve().parent
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """`command` takes a port and an empty folder. The server that it starts answers `/readyz`."""
+
+    name: str
+    webhook_path: str
+    command: Callable[[int, Path], list[str]]
+
+
+def antiphon() -> Contestant:
+    program = Path(sysconfig.get_path("scripts")) / "antiphon"
+    if not program.exists():
+        raise BenchError(f"there is no {program}; run the benchmark with `make bench`")
+    _shared_weights()  # Fetched now, where the progress bars show and no start is being waited for.
+
+    def command(port: int, folder: Path) -> list[str]:
+        database = f"sqlite:///{folder / 'bench.db'}"
+        return [str(program), "serve", str(_HERE / "bench.yaml"), "--port", str(port), "--db", database]
+
+    return Contestant("antiphon", "/apps/bench/twilio/voice", command)
+
+
+def peer(name: str) -> Contestant:
+    """Installs the peer in an environment of its own, so that starting it needs no network."""
+    if not (uv := shutil.which("uv")):
+        raise BenchError("the peers need uv on the PATH; run the benchmark with `make bench`")
+    framework, _, variant = name.partition("-")
+    script = ["--python", sys.executable, "--script", str(_HERE / "peers" / f"peer_{framework}.py")]
+    print(f"Installing {name}", file=sys.stderr)
+    if subprocess.run([uv, "sync", "--quiet", *script], check=False).returncode:
+        raise BenchError(f"uv could not install {name}")
+    arguments = [*map(str, _shared_weights()), *([f"--{variant}"] if variant else [])]
+    return Contestant(name, "/twilio/voice", lambda port, _: [uv, "run", "--offline", *script, str(port), *arguments])
+
+
+def environment(model_port: int) -> dict[str, str]:
+    """Keeps a contestant on loopback: off the hub, away from any proxy, and without the user's cloud accounts."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("LIVEKIT_", "OPENAI_", "OTEL_"))}
+    offline = {"HF_HUB_OFFLINE": "1", "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
+    return kept | offline | {"BENCH_MODEL_URL": f"http://127.0.0.1:{model_port}/v1"}
+
+
+def _shared_weights() -> tuple[Path, Path]:
+    return weights.whisper_folder(weights.RECOGNISER), weights.voice_file(weights.AGENT_VOICE)
