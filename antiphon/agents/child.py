@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 from asyncio.subprocess import PIPE
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 
@@ -18,10 +19,12 @@ class Child:
     stdout: asyncio.StreamReader
 
     @classmethod
-    async def start(cls, module: str, *arguments: str) -> "Child":
+    async def start(cls, module: str, *arguments: str, environment: Mapping[str, str] | None = None) -> "Child":
+        """`environment` holds defaults: the server's own variables win."""
         # -P keeps files in the working folder from shadowing modules, and its own session keeps Ctrl-C from it.
+        command = (sys.executable, "-P", "-m", module, *arguments)
         process = await asyncio.create_subprocess_exec(
-            sys.executable, "-P", "-m", module, *arguments, stdin=PIPE, stdout=PIPE, start_new_session=True
+            *command, stdin=PIPE, stdout=PIPE, env={**(environment or {}), **os.environ}, start_new_session=True
         )
         assert process.stdin
         assert process.stdout
