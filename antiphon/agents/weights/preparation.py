@@ -1,6 +1,7 @@
 """Runs a download or conversion in a child process, which can be stopped and gives its memory back."""
 
 import asyncio
+import contextlib
 import json
 import pkgutil
 import sys
@@ -39,7 +40,8 @@ def _recall(note: Path) -> Path | None:
 def _remember(note: Path, path: str) -> None:
     note.parent.mkdir(parents=True, exist_ok=True)
     note.unlink(missing_ok=True)
-    note.symlink_to(path)
+    with contextlib.suppress(FileExistsError):  # Another server has just prepared the same files.
+        note.symlink_to(path)
 
 
 if __name__ == "__main__":
