@@ -5,8 +5,8 @@ from typing import Literal
 Code = Literal[
     "bad_frame",
     "bad_settings",
-    "call_in_progress",
     "empty_reply",
+    "forbidden",
     "internal",
     "limit_exceeded",
     "model_failed",
@@ -19,7 +19,6 @@ Code = Literal[
     "speech_unavailable",
     "storage_failed",
     "too_large",
-    "too_slow",
     "unknown_app",
     "unknown_session",
 ]

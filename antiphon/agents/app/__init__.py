@@ -1,0 +1,1 @@
+"""An app: its definition, and how it is read from a file."""

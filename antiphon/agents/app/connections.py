@@ -1,0 +1,95 @@
+"""What an app is connected to: its models, its speech engines and its channels."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
+from yarl import URL
+
+from antiphon.agents.app.settings import HttpUrl, Secret, Settings, Text, checked, is_http_url, or_own, refuse
+
+EMBEDDED_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+_ENDPOINT_KEYS = {"base_url", "model", "api_key", "max_tokens_parameter", "extra_body"}
+_ApiKey = Annotated[
+    Secret, checked(lambda key: key.isascii() and key.isprintable(), "holds a line break or a letter outside ASCII")
+]
+
+
+class ModelSettings(Settings):
+    """Either `base_url` and `model`, or `local`."""
+
+    base_url: HttpUrl | None = None
+    """An OpenAI-compatible endpoint, up to but without `/chat/completions`."""
+    model: Text | None = None
+    """The model's name at that endpoint."""
+    api_key: _ApiKey | None = Field(default=None, repr=False)
+    max_tokens_parameter: Literal["max_tokens", "max_completion_tokens"] | None = None
+    """What the endpoint calls its output limit: by default the second for OpenAI, and the first elsewhere."""
+    extra_body: dict[str, JsonValue] = {}
+    """Fields added to every request."""
+    local: Text | None = None
+    """A GGUF file, a hub repository of them, or Llama-architecture safetensors in a folder or on the hub."""
+    context_tokens: int = Field(default=4096, ge=256)
+    """The context size of a `local` model."""
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if self.local:
+            given = sorted(key for key in _ENDPOINT_KEYS if getattr(self, key))
+            refuse(((key,), f"`{key}` is for an endpoint; remove either it or `local`") for key in given)
+        elif not (self.base_url and self.model):
+            refuse([((), "a model needs either `base_url` and `model`, or `local`")])
+        elif self.base_url.rstrip("/").endswith("/chat/completions"):
+            refuse([(("base_url",), "remove `/chat/completions` from the end of `base_url`")])
+        return self
+
+
+class Detection(Settings):
+    model: Literal["silero", "webrtc"] = "silero"
+    """`webrtc` is cheaper, and takes more noise for speech."""
+
+
+class Recognition(Settings):
+    model: Text = "openai/whisper-base"
+    """A Whisper model on the hub or in a folder, as safetensors or for CTranslate2."""
+    hints: list[Text] = []
+    """Names and terms that callers are likely to say."""
+
+
+class Synthesis(Settings):
+    voice: Text | None = None
+    """The name of a Piper voice on the hub, or the path of its `.onnx` file. English has a default."""
+
+
+class Speech(Settings):
+    vad: Annotated[Any, or_own(Detection, "listen")] = Detection()
+    stt: Annotated[Any, or_own(Recognition, "recognise")] = Recognition()
+    tts: Annotated[Any, or_own(Synthesis, "synthesise")] = Synthesis()
+
+
+def _is_origin(text: str) -> bool:
+    return text == "*" or (is_http_url(text) and URL(text).path_qs == "/" and "*" not in text)
+
+
+class Web(Settings):
+    origins: list[Annotated[str, checked(_is_origin, 'should be like https://example.com, with no path, or "*"')]] = []
+    """Sites whose pages may connect, besides the server's own."""
+
+
+class Twilio(Settings):
+    account_sid: Text
+    auth_token: Annotated[Secret, checked(str.strip, "should not be empty")] = Field(repr=False)
+
+
+# In YAML, `web:` with nothing after it lists the channel.
+_listed = BeforeValidator(lambda settings: {} if settings is None else settings)
+
+
+class Channels(Settings):
+    web: Annotated[Web | None, _listed] = Field(default=None, exclude_if=lambda web: web is None)
+    twilio: Annotated[Twilio | None, _listed] = Field(default=None, exclude_if=lambda twilio: twilio is None)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _web_by_default(cls, data: Any) -> Any:
+        return {"web": {}} if data == {} else data

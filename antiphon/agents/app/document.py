@@ -1,0 +1,127 @@
+"""Reads a YAML 1.2 or JSON file into plain values, and remembers the line of each."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.reader import ReaderError
+
+from antiphon.agents.app.settings import Place
+from antiphon.agents.errors import AntiphonError
+
+MAX_BYTES = 1024 * 1024
+MAX_DEPTH = 40
+MAX_VALUES = 50_000
+
+_TAG = "tag:yaml.org,2002:"
+# Each is a part of the parser's complaint, and what usually lies behind it.
+_ADVICE = {
+    "'\\t'": "indent with spaces, not tabs",
+    "mapping values are not allowed": "put quotes round text that holds `: `, and line up keys of the same level",
+    "but got '{'": 'inside { } or [ ], put quotes round "${NAME}"',
+    "but got '?'": "inside { } or [ ], put quotes round text that holds `?`",
+    "while parsing a flow": "close the bracket, and put quotes round text that holds `,`, `:` or brackets",
+    "while scanning an alias": 'put quotes round text that starts with `*`, as in "*"',
+    "undefined alias": 'put quotes round text that starts with `*`, as in "*"',
+    "unknown escape": "use single quotes round text that holds a backslash",
+    "quoted scalar": "close the quote",
+    "could not find expected ':'": "write `key: value`, with a space after the colon",
+    "cannot start any token": "put quotes round text that starts with that character",
+    "expected <block end>": "line up keys of the same level; text that starts with a quote must end with it",
+    "single document": "keep one document to a file",
+}
+
+
+@dataclass
+class Document:
+    path: Path
+    values: Any = None
+    nodes: dict[Place, Node] = field(default_factory=dict)
+    _lines: dict[Place, int] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, path: Path) -> "Document":
+        document, yaml = cls(path), YAML(typ="safe", pure=True)
+        yaml.max_depth = MAX_DEPTH
+        try:
+            with path.open("rb") as file:
+                content = file.read(MAX_BYTES + 1)
+            if len(content) > MAX_BYTES:
+                document._fail(1, f"the file is larger than {MAX_BYTES // 1024} KiB")
+            root = yaml.compose(content)
+            document.values = None if root is None else document._build(yaml, root, (), root.start_mark.line + 1)
+        except OSError as error:
+            raise AntiphonError("bad_settings", f"{path}: {error.strerror}") from None
+        except MaxDepthExceededError as error:
+            document._fail(error.problem_mark.line + 1, f"values are nested more than {MAX_DEPTH} deep")
+        except ReaderError as error:
+            line = content[: error.position].count(b"\n") + 1
+            document._fail(line, f"this is not plain text in UTF-8 ({error.reason}); save the file as UTF-8")
+        except MarkedYAMLError as error:
+            complaint = f"{error.context or ''} {error.problem}".strip()
+            advice = next((f"; {advice}" for sign, advice in _ADVICE.items() if sign in complaint), "")
+            begun = error.context_mark and "while scanning" in complaint
+            document._fail((error.context_mark if begun else error.problem_mark).line + 1, complaint + advice)
+        return document
+
+    def line_of(self, place: Place) -> int:
+        """The line of the value at that place, or of the nearest one that holds it."""
+        while place and place not in self._lines:
+            place = place[:-1]
+        return self._lines.get(place, 1)
+
+    def _build(self, yaml: YAML, node: Node, place: Place, line: int) -> Any:
+        # The parser's own limit does not see how far aliases multiply and nest.
+        if len(self.nodes) >= MAX_VALUES or len(place) > MAX_DEPTH:
+            self._fail(line, f"there are more than {MAX_VALUES} values, or they nest more than {MAX_DEPTH} deep")
+        self.nodes[place], self._lines[place] = node, line
+        if not str(node.tag).startswith(_TAG):
+            self._fail(line, f"`{node.tag}` is read as a YAML tag; put quotes round text that starts with `!`")
+        if isinstance(node, SequenceNode):
+            return [
+                self._build(yaml, item, (*place, index), item.start_mark.line + 1)
+                for index, item in enumerate(node.value)
+            ]
+        if isinstance(node, MappingNode):
+            return {
+                name: self._build(yaml, value, (*place, name), key.start_mark.line + 1)
+                for name, (key, value) in self._entries(node, {}, 0).items()
+            }
+        if str(node.tag).removeprefix(_TAG) not in ("null", "bool", "int", "float"):
+            # JSON writes an emoji as two escapes, which the parser leaves unpaired.
+            return node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        try:
+            return yaml.constructor.construct_object(node)
+        except (ValueError, KeyError, IndexError):
+            return node.value
+
+    def _entries(self, node: Node, merged: dict[int, Any], depth: int) -> dict[str, tuple[Node, Node]]:
+        """A mapping's keys and values, with those of `<<` merged in. `merged` keeps each mapping to one visit."""
+        if not isinstance(node, MappingNode) or depth > MAX_DEPTH:
+            self._fail(node.start_mark.line + 1, "`<<` takes the alias of another mapping")
+        if id(node) not in merged:
+            inherited: dict[str, tuple[Node, Node]] = {}
+            own: dict[str, tuple[Node, Node]] = {}
+            for key, value in node.value:
+                line = key.start_mark.line + 1
+                if not isinstance(key, ScalarNode):
+                    self._fail(line, "a key should be a name; put quotes round text that starts with `{` or `[`")
+                elif key.tag == f"{_TAG}merge":
+                    for base in value.value if isinstance(value, SequenceNode) else [value]:
+                        inherited = self._entries(base, merged, depth + 1) | inherited
+                elif key.value in own:
+                    self._fail(
+                        line, f"`{key.value}` is already on line {own[key.value][0].start_mark.line + 1}; keep one"
+                    )
+                else:
+                    own[key.value] = key, value
+            merged[id(node)] = inherited | own
+        entries: dict[str, tuple[Node, Node]] = merged[id(node)]
+        return entries
+
+    def _fail(self, line: int, text: str) -> NoReturn:
+        raise AntiphonError("bad_settings", f"{self.path}:{line}: {text}") from None

@@ -1,0 +1,68 @@
+"""Fills in what an app takes from its surroundings: `${NAME}` references and the paths of model files."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from dotenv import dotenv_values
+
+from antiphon.agents.app.settings import REFERENCE, Mistake, Place, Settings, refuse
+from antiphon.agents.errors import AntiphonError
+
+S = TypeVar("S", bound=Settings)
+
+_PATH_LIKE = re.compile(r"[./~]|.*\.(gguf|onnx)$")
+
+
+def read_variables(folder: Path) -> dict[str, str]:
+    """The environment, over the folder's `.env`."""
+    try:
+        written = dotenv_values(folder / ".env", encoding="utf-8-sig", interpolate=False)
+    except (OSError, UnicodeDecodeError) as error:
+        raise AntiphonError("bad_settings", f"{folder / '.env'}: cannot be read as UTF-8 text: {error}") from None
+    return {name: value for name, value in written.items() if value is not None} | dict(os.environ)
+
+
+def resolve(settings: S, folder: Path, variables: Mapping[str, str]) -> S:
+    """A copy to run with. Raises pydantic's `ValidationError`, which names each missing variable or file."""
+    mistakes: list[Mistake] = []
+
+    def expand(text: str, place: Place) -> str:
+        def value_of(reference: re.Match[str]) -> str:
+            if (name := reference[1]) is None:
+                return "${"
+            if not name.isidentifier():
+                mistakes.append((place, f"`{reference[0]}` should hold only a variable's name; `$${{` gives `${{`"))
+            elif name not in variables:
+                mistakes.append((place, f"the environment variable `{name}` is not set; export it or put it in .env"))
+            return variables.get(name, "")
+
+        return REFERENCE.sub(value_of, text)
+
+    def locate(source: str, place: Place) -> str:
+        path = folder / os.path.expanduser(source)  # noqa: PTH111 (Path's own raises on an unknown user)
+        if source and os.path.exists(path):  # noqa: PTH110 (Path's own raises on a name that is too long)
+            return str(path.resolve())
+        if _PATH_LIKE.match(source):
+            mistakes.append((place, f"there is no file or folder {path}"))
+        return source
+
+    def walk(value: Any, place: Place) -> Any:
+        match value, place:
+            case Settings(), _:
+                return {key: walk(each, (*place, key)) for key, each in value if key in value.model_fields_set}
+            case dict(), _:
+                return {key: walk(each, (*place, key)) for key, each in value.items()}
+            case list(), _:
+                return [walk(each, (*place, index)) for index, each in enumerate(value)]
+            case str(), ("models", _, "local") | ("speech", "stt", "model") | ("speech", "tts", "voice"):
+                return locate(expand(value, place), place)
+            case str(), _:
+                return expand(value, place)
+        return value
+
+    resolved = walk(settings, ())
+    refuse(mistakes)
+    return type(settings).model_validate(resolved)

@@ -1,0 +1,115 @@
+"""The base of every group of settings, and the kinds of value that they share."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    GetPydanticSchema,
+    PlainSerializer,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import InitErrorDetails, PydanticCustomError, core_schema
+from yarl import URL
+
+Place = tuple[str | int, ...]
+Mistake = tuple[Place, str]
+
+REFERENCE = re.compile(r"\$\$\{|\$\{([A-Za-z_][^{}]*)\}")
+
+
+def suggestion(wrong: str, known: Iterable[str]) -> str:
+    names = list(known)
+    if close := difflib.get_close_matches(wrong.lower(), names, n=1):
+        return f"did you mean `{close[0]}`?"
+    return "choose from " + ", ".join(f"`{name}`" for name in names)
+
+
+def refuse(mistakes: Iterable[Mistake]) -> None:
+    """Raise them all at once, each at its own place, if there are any."""
+    errors = [
+        InitErrorDetails(type=PydanticCustomError("mistake", "{text}", {"text": text}), loc=place, input=None)
+        for place, text in mistakes
+    ]
+    if errors:
+        raise ValidationError.from_exception_data("settings", errors, hide_input=True)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _name_unknown_keys(cls, data: Any, validate: Callable[[Any], Self]) -> Self:
+        if not isinstance(data, dict) or data.keys() <= cls.model_fields.keys():
+            return validate(data)
+        errors: list[Any] = []
+        for key in [key for key in data if key not in cls.model_fields]:
+            text = f"unknown key `{key}`; {suggestion(str(key), cls.model_fields)}"
+            error = PydanticCustomError("unknown_key", "{text}", {"text": text})
+            errors.append({"type": error, "loc": (key,), "input": None})
+        try:
+            validate({key: value for key, value in data.items() if key in cls.model_fields})
+        except ValidationError as others:
+            # A key that seems to be missing, or a rule that seems broken, is most likely the misspelt key again.
+            errors += [
+                {"type": PydanticCustomError(each["type"], "{text}", {"text": each["msg"]}), "loc": each["loc"]}
+                for each in others.errors()
+                if each["type"] == "unknown_key" or (each["loc"] and each["type"] not in ("missing", "mistake"))
+            ]
+        raise ValidationError.from_exception_data(cls.__name__, errors, hide_input=True)
+
+
+def checked(valid: Callable[[str], object], advice: str) -> AfterValidator:
+    """A rule for text. Text that holds a `${NAME}` is checked once that has been filled in."""
+
+    def check(text: str) -> str:
+        if REFERENCE.search(text) or valid(text):
+            return text
+        raise PydanticCustomError("rule", advice)
+
+    return AfterValidator(check)
+
+
+def or_own(settings: type[Settings], method: str) -> GetPydanticSchema:
+    """Takes those settings or a program's own object with that method, which is stored as the name of its class."""
+
+    def validate(value: Any, as_settings: Callable[[Any], Any]) -> Any:
+        return value if callable(getattr(value, method, None)) else as_settings(value)
+
+    def serialise(value: Any, as_settings: Callable[[Any], Any]) -> Any:
+        if isinstance(value, settings):
+            return as_settings(value)
+        return {"python": f"{type(value).__module__}:{type(value).__qualname__}"}
+
+    return GetPydanticSchema(
+        lambda _, handler: core_schema.no_info_wrap_validator_function(
+            validate,
+            handler.generate_schema(settings),
+            serialization=core_schema.wrap_serializer_function_ser_schema(
+                serialise, schema=handler.generate_schema(settings)
+            ),
+        )
+    )
+
+
+def is_http_url(text: str) -> bool:
+    try:
+        url = URL(text)
+    except ValueError:
+        return False
+    return url.scheme in ("http", "https") and bool(url.host)
+
+
+def _masked(secret: str) -> str:
+    return secret if REFERENCE.fullmatch(secret) else "********"
+
+
+Text = Annotated[str, checked(str.strip, "should not be empty")]
+HttpUrl = Annotated[str, checked(is_http_url, "should be an address that starts with http:// or https://")]
+Secret = Annotated[str, PlainSerializer(_masked, when_used="json")]
