@@ -1,0 +1,94 @@
+"""One answer as it streams from a model. It can reach no tool, log or line, so dropping it leaves no trace."""
+
+import asyncio
+import logging
+import uuid
+from collections.abc import AsyncIterator
+from typing import Self
+
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.models.protocol import Completion, Model, ModelRequest
+from antiphon.agents.tasks import Tasks
+
+log = logging.getLogger(__name__)
+
+
+class Draft:
+    def __init__(self, agent: str, request: ModelRequest | None = None) -> None:
+        self.id = uuid.uuid4().hex
+        self.agent = agent
+        self.request = request
+        """What the model was asked, or None for a fixed text."""
+        self.outcome: Completion | AntiphonError | None = None
+        """None while it is being written, and for good if it was stopped before its end."""
+        self.stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._pieces: list[str] = []
+        self._grown = asyncio.Event()
+        self._writing: asyncio.Task[None] | None = None
+
+    @classmethod
+    def fixed(cls, agent: str, text: str) -> Self:
+        draft = cls(agent)
+        draft._pieces, draft.outcome = [text], Completion()
+        return draft
+
+    @classmethod
+    def ask(cls, agent: str, model: Model, request: ModelRequest, seconds: float, tasks: Tasks) -> Self:
+        draft = cls(agent, request)
+        draft._writing = tasks.start(draft._write(model, request, seconds))
+        return draft
+
+    @property
+    def text(self) -> str:
+        return "".join(self._pieces)
+
+    async def pieces(self) -> AsyncIterator[str]:
+        """The text from its start, as it arrives. Any number of readers may follow it."""
+        read = 0
+        while True:
+            grown = self._grown
+            if unread := self._pieces[read:]:
+                read += len(unread)
+                yield "".join(unread)
+            elif self.outcome or self.stopped.done():
+                return
+            else:
+                await grown.wait()
+
+    def stop(self) -> None:
+        if self._writing:
+            self._writing.cancel()
+        if not self.stopped.done():
+            self.stopped.set_result(None)
+        self._wake_readers()
+
+    def fail(self, error: AntiphonError) -> None:
+        if self._writing:
+            self._writing.cancel()
+        self.outcome = error
+        self._wake_readers()
+
+    async def _write(self, model: Model, request: ModelRequest, seconds: float) -> None:
+        completion, deadline = Completion(), asyncio.timeout(seconds)
+        try:
+            async with deadline:
+                async for part in model.stream(request):
+                    if isinstance(part, Completion):
+                        completion = part
+                    elif text := part if self._pieces else part.lstrip():
+                        self._pieces.append(text)
+                        self._wake_readers()
+            self.outcome = completion
+        except AntiphonError as error:
+            self.outcome = error
+        except Exception as error:
+            if deadline.expired():
+                self.outcome = AntiphonError("limit_exceeded", "Total response timeout exceeded")
+            else:
+                log.exception("The model of agent `%s` failed", self.agent)
+                self.outcome = AntiphonError("model_failed", f"The model raised {type(error).__name__}.")
+        self._wake_readers()
+
+    def _wake_readers(self) -> None:
+        self._grown.set()
+        self._grown = asyncio.Event()

@@ -1,0 +1,92 @@
+"""Opens and resumes one app's sessions."""
+
+import hashlib
+import hmac
+import re
+import secrets
+import uuid
+import weakref
+from collections.abc import Mapping
+from typing import Self
+
+from pydantic import ValidationError
+
+from antiphon.agents.app.definition import App
+from antiphon.agents.app.environment import resolve
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.events import Event
+from antiphon.agents.log import Log
+from antiphon.agents.models.protocol import Json
+from antiphon.agents.reply import Cast
+from antiphon.agents.session import Session
+from antiphon.agents.store import SessionRecord, Store
+
+# A session keeps its agents when the app changes. These follow the running app, so that a key can be replaced.
+_CONNECTIONS = ("models", "speech", "channels")
+_ID = re.compile("[0-9a-f]{32}")
+
+
+class Sessions:
+    def __init__(self, store: Store, company: str, cast: Cast, version: str, variables: Mapping[str, str]) -> None:
+        self._store, self._company, self._version, self._variables = store, company, version, variables
+        self._name = cast.app.name
+        self._casts = {version: cast}
+        # A session stays in memory for as long as a client, a call or its own reply refers to it.
+        self._live: weakref.WeakValueDictionary[str, Session] = weakref.WeakValueDictionary()
+
+    @classmethod
+    async def of(cls, written: App, cast: Cast, store: Store, company: str, variables: Mapping[str, str]) -> Self:
+        """`written` is the app with its `${NAME}` references, which is the form that is stored."""
+        version = await store.save_app(company, written.name, written.model_dump(mode="json", exclude_unset=True))
+        return cls(store, company, cast, version, variables)
+
+    async def open(self, channel: str, user: Json | None = None) -> tuple[Session, str]:
+        """A new session, and the token that resumes it. Only the token's hash is kept."""
+        token = secrets.token_urlsafe(32)
+        record = SessionRecord(
+            id=uuid.uuid4().hex,
+            app=self._name,
+            app_version=self._version,
+            channel=channel,
+            token_hash=_hash(token),
+            user=user or {},
+        )
+        await self._store.create_session(self._company, record)
+        return self._enliven(record, self._casts[self._version], []), token
+
+    async def resume(self, session_id: str, token: str | None) -> Session:
+        """A token of None is for the program that runs the server, which needs none."""
+        live = self._live.get(session_id)
+        record = live.record if live else None
+        if not record and _ID.fullmatch(session_id):
+            record = await self._store.load_session(self._company, session_id)
+        if not record or record.app != self._name or not _fits(token, record):
+            raise AntiphonError("unknown_session", "There is no session with that id and token.")
+        if live:
+            return live
+        cast = self._casts.get(record.app_version) or await self._earlier_cast(record.app_version)
+        return self._enliven(record, cast, await self._store.read(self._company, session_id))
+
+    def _enliven(self, record: SessionRecord, cast: Cast, events: list[Event]) -> Session:
+        log = Log(self._store, self._company, record.id, events)
+        return self._live.setdefault(record.id, Session(record, cast, log))
+
+    async def _earlier_cast(self, version: str) -> Cast:
+        current, stored = self._casts[self._version], await self._store.load_app(self._company, version)
+        spare = current.models[current.app.agents[current.app.first_agent].model]
+        models = {name: current.models.get(name, spare) for name in stored.get("models") or ["default"]}
+        definition = {key: value for key, value in stored.items() if key not in _CONNECTIONS} | {"models": models}
+        try:
+            app = resolve(App.model_validate(definition), current.app._folder, self._variables)
+        except ValidationError as error:
+            cause = error.errors()[0]["msg"]
+            raise AntiphonError("unknown_session", f"This session's version of the app cannot run: {cause}.") from None
+        return self._casts.setdefault(version, Cast(app, models, current.tasks))
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def _fits(token: str | None, record: SessionRecord) -> bool:
+    return token is None or hmac.compare_digest(_hash(token), record.token_hash)

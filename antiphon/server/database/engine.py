@@ -1,0 +1,73 @@
+"""Opens a database from its URL and brings its tables up to date."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+
+from antiphon.agents.errors import AntiphonError
+
+POSTGRESQL_CONNECTIONS = 8
+_WAIT_S = 10
+_MIGRATION_LOCK = 0x616E7469
+_alembic = threading.Lock()  # Alembic keeps the migration in progress in module globals.
+
+
+def parse_url(text: str) -> sa.URL:
+    try:
+        url = sa.make_url(text)
+        if url.drivername == "sqlite" and not url.host:
+            return url
+        if url.drivername in ("postgresql", "postgres", "postgresql+psycopg"):
+            return url.set(drivername="postgresql+psycopg")
+    except (sa.exc.ArgumentError, ValueError):
+        pass
+    raise AntiphonError("bad_settings", "The database should be sqlite:///PATH or postgresql://USER@HOST/NAME.")
+
+
+def open_engine(url: sa.URL) -> sa.Engine:
+    engine = _sqlite(url) if url.drivername == "sqlite" else _postgresql(url)
+    try:
+        with _alembic, engine.begin() as connection:
+            _migrate(connection)
+    except (sa.exc.DBAPIError, CommandError) as error:
+        engine.dispose()
+        cause = error.orig if isinstance(error, sa.exc.DBAPIError) else "a newer version of Antiphon has written to it"
+        raise AntiphonError("storage_failed", f"The database {url.set(query={})} cannot be opened: {cause}") from None
+    return engine
+
+
+def _sqlite(url: sa.URL) -> sa.Engine:
+    engine = sa.create_engine(url, poolclass=sa.StaticPool, connect_args={"timeout": _WAIT_S})
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        # FULL syncs every commit, so that an acknowledged message survives a power cut too.
+        connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
+
+    return engine
+
+
+def _postgresql(url: sa.URL) -> sa.Engine:
+    deadlines = {"connect_timeout": _WAIT_S, "tcp_user_timeout": _WAIT_S * 1000}
+    return sa.create_engine(
+        url,
+        pool_size=POSTGRESQL_CONNECTIONS,
+        pool_pre_ping=True,
+        connect_args={name: value for name, value in deadlines.items() if name not in url.query},
+    )
+
+
+def _migrate(connection: sa.Connection) -> None:
+    """In one transaction and under a lock, so that neither a crash nor a second server leaves it half done."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    else:
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    command.upgrade(config, "head")

@@ -1,0 +1,104 @@
+"""The `Store` in SQL, run on threads of its own."""
+
+import asyncio
+import dataclasses
+import hashlib
+import json
+import logging
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Self, TypeVar
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter
+from sqlalchemy.dialects import postgresql, sqlite
+
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.events import VERSION, Event
+from antiphon.agents.models.protocol import Json, Usage
+from antiphon.agents.store import SessionRecord
+from antiphon.server.database import tables
+from antiphon.server.database.engine import POSTGRESQL_CONNECTIONS, open_engine, parse_url
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+_event: TypeAdapter[Event] = TypeAdapter(Event)
+
+
+class SqlStore:
+    def __init__(self, engine: sa.Engine, threads: ThreadPoolExecutor) -> None:
+        self._engine, self._threads = engine, threads
+
+    @classmethod
+    async def open(cls, url: str) -> Self:
+        parsed = parse_url(url)
+        threads = ThreadPoolExecutor(1 if parsed.drivername == "sqlite" else POSTGRESQL_CONNECTIONS, "database")
+        return cls(await asyncio.wrap_future(threads.submit(open_engine, parsed)), threads)
+
+    async def close(self) -> None:
+        await asyncio.wrap_future(self._threads.submit(self._engine.dispose))
+        await asyncio.to_thread(self._threads.shutdown)
+
+    async def save_app(self, company: str, name: str, definition: Json) -> str:
+        # Not sorted: the order of agents decides which comes first.
+        version = hashlib.sha256(json.dumps(definition).encode()).hexdigest()[:32]
+        dialect = sqlite if self._engine.dialect.name == "sqlite" else postgresql
+        row = {"company": company, "version": version, "name": name, "definition": definition}
+        await self._run(lambda db: db.execute(dialect.insert(tables.app_versions).on_conflict_do_nothing(), row))
+        return version
+
+    async def load_app(self, company: str, version: str) -> Json:
+        query = sa.select(tables.app_versions.c.definition).filter_by(company=company, version=version)
+        return dict(await self._run(lambda db: db.execute(query).scalar_one()))
+
+    async def create_session(self, company: str, record: SessionRecord) -> None:
+        await self._insert(tables.sessions, [dataclasses.asdict(record) | {"company": company}])
+
+    async def load_session(self, company: str, session: str) -> SessionRecord | None:
+        columns = (tables.sessions.c[field.name] for field in dataclasses.fields(SessionRecord))
+        query = sa.select(*columns).filter_by(company=company, id=session)
+        row = await self._run(lambda db: db.execute(query).first())
+        return None if row is None else SessionRecord(**row._asdict())
+
+    async def append(self, company: str, session: str, events: Sequence[Event]) -> None:
+        rows = [
+            {"company": company, "session": session, "seq": event.seq, "version": VERSION, "type": event.type}
+            | {"data": event.model_dump(mode="json", exclude={"seq", "type"})}
+            for event in events
+        ]
+
+        def insert(db: sa.Connection) -> None:
+            try:
+                db.execute(tables.events.insert(), rows)
+            except sa.exc.IntegrityError:
+                raise AntiphonError("session_conflict", "Another server wrote to this session. Try again.") from None
+
+        await self._run(insert)
+
+    async def read(self, company: str, session: str, after: int = 0) -> list[Event]:
+        event = tables.events.c
+        query = sa.select(event.seq, event.type, event.data).filter_by(company=company, session=session)
+
+        def select(db: sa.Connection) -> list[Event]:
+            rows = db.execute(query.where(event.seq > after).order_by(event.seq))
+            return [_event.validate_python(row.data | {"seq": row.seq, "type": row.type}) for row in rows]
+
+        return await self._run(select)
+
+    async def add_usage(self, company: str, session: str, model: str, usage: Usage) -> None:
+        row = {"company": company, "session": session, "model": model}
+        await self._insert(tables.usage, [row | dataclasses.asdict(usage)])
+
+    async def _insert(self, table: sa.Table, rows: list[dict[str, Any]]) -> None:
+        await self._run(lambda db: db.execute(table.insert(), rows))
+
+    async def _run(self, work: Callable[[sa.Connection], T]) -> T:
+        def transaction() -> T:
+            with self._engine.begin() as connection:
+                return work(connection)
+
+        try:
+            return await asyncio.wrap_future(self._threads.submit(transaction))
+        except sa.exc.DBAPIError as error:
+            log.error("The database failed: %s", error.orig)
+            raise AntiphonError("storage_failed", "The database failed; the server's log has the cause.") from None
