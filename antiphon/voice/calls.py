@@ -1,0 +1,81 @@
+"""The calls in progress on a server: at most one to a session, and no more than the server can carry."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.events import Trouble
+from antiphon.agents.session import Session
+from antiphon.agents.tasks import Tasks
+from antiphon.voice.call import Call
+from antiphon.voice.engines import Engines
+from antiphon.voice.line import Line
+
+log = logging.getLogger(__name__)
+
+
+class Calls:
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self._calls: dict[str, tuple[Line, asyncio.Task[None]]] = {}
+        self._tasks = Tasks()
+
+    def __len__(self) -> int:
+        return len(self._calls)
+
+    def check_room(self, session: Session | None = None) -> None:
+        if len(self._calls) >= self._most and not (session and session.id in self._calls):
+            raise AntiphonError("server_full", f"All {self._most} lines are busy. Try again later.")
+
+    def start(self, session: Session, line: Line, engines: Callable[[], Awaitable[Engines]]) -> asyncio.Task[None]:
+        """Replaces the session's call, if it has one. The line is closed when the call is over, whatever the cause.
+
+        The task ends once the log has what was heard.
+        """
+        if session.ended:
+            raise AntiphonError("session_ended", "This session has ended.")
+        self.check_room(session)
+        previous = self.hang_up(session)
+        self._calls[session.id] = line, (task := self._tasks.start(self._run(session, line, engines, previous)))
+        return task
+
+    def hang_up(self, session: Session) -> asyncio.Task[None] | None:
+        """Returns the task of the call that was in progress."""
+        if session.id not in self._calls:
+            return None
+        line, task = self._calls[session.id]
+        line.hang_up()
+        return task
+
+    async def close(self) -> None:
+        calls = list(self._calls.values())
+        for line, _ in calls:
+            line.hang_up()
+        if calls:
+            await asyncio.wait([task for _, task in calls], timeout=5)
+        await self._tasks.close()
+
+    async def _run(
+        self,
+        session: Session,
+        line: Line,
+        engines: Callable[[], Awaitable[Engines]],
+        previous: asyncio.Task[None] | None,
+    ) -> None:
+        loaded, closed = asyncio.ensure_future(engines()), asyncio.ensure_future(line.closed.wait())
+        try:
+            if previous:
+                await asyncio.wait([previous])
+            await asyncio.wait([loaded, closed], return_when=asyncio.FIRST_COMPLETED)
+            if not line.closed.is_set():
+                await Call(session, line, loaded.result()).run()
+        except AntiphonError as error:
+            log.warning("Session %s: %s", session.id, error)
+            session.log.announce(Trouble(error.code, error.message))
+        finally:
+            line.hang_up()
+            if self._calls[session.id][0] is line:
+                del self._calls[session.id]
+            loaded.cancel()
+            await asyncio.gather(loaded, closed, return_exceptions=True)

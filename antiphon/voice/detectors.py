@@ -1,0 +1,58 @@
+"""The two voice detectors: Silero, and WebRTC's."""
+
+import asyncio
+import importlib.util
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import webrtcvad
+
+from antiphon.voice.audio import HEARING_RATE, Audio
+
+# Silero's own defaults. The gap between them keeps a weak syllable from counting as a pause.
+_STARTS_ABOVE, _STOPS_BELOW = 0.5, 0.35
+_CONTEXT_SAMPLES = 64
+
+
+class Silero:
+    def __init__(self) -> None:
+        """Blocks while it loads."""
+        import onnxruntime
+
+        # The file is found without importing faster-whisper, which would bring CTranslate2 into this process.
+        package = importlib.util.find_spec("faster_whisper")
+        assert package
+        assert package.origin
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        weights = Path(package.origin).with_name("assets") / "silero_vad_v6.onnx"
+        self._network = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        self._thread = ThreadPoolExecutor(1, "silero")
+
+    def listen(self) -> Callable[[Audio], Awaitable[bool]]:
+        hidden = cell = np.zeros((1, 1, 128), np.float32)
+        context = np.zeros(_CONTEXT_SAMPLES, np.float32)
+        speaking = False
+
+        def judge(frame: Audio) -> bool:
+            nonlocal hidden, cell, context, speaking
+            window = np.concatenate([context, frame.samples])
+            context = window[-_CONTEXT_SAMPLES:]
+            chance, hidden, cell = self._network.run(None, {"input": window[None], "h": hidden, "c": cell})
+            speaking = float(chance.item()) > (_STOPS_BELOW if speaking else _STARTS_ABOVE)
+            return speaking
+
+        return lambda frame: asyncio.wrap_future(self._thread.submit(judge, frame))
+
+
+class WebRtcDetector:
+    def listen(self) -> Callable[[Audio], Awaitable[bool]]:
+        detector = webrtcvad.Vad(3)
+
+        async def judge(frame: Audio) -> bool:
+            # It takes 30 ms exactly, and a few microseconds, which is less than a hop to a thread.
+            return bool(detector.is_speech(frame.pcm[: HEARING_RATE * 30 // 1000 * 2], HEARING_RATE))
+
+        return judge

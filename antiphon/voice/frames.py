@@ -1,0 +1,19 @@
+"""Cuts a line's audio into the frames that a detector takes."""
+
+import av
+import numpy as np
+
+from antiphon.voice.audio import HEARING_RATE, Audio
+from antiphon.voice.engines import FRAME_SAMPLES
+
+
+class Frames:
+    def __init__(self, rate: int) -> None:
+        self._rate = rate
+        # Not soxr: as a stream from 8 kHz it holds back 63 ms on average, and this holds back 2.
+        self._resampler = av.AudioResampler("s16", "mono", HEARING_RATE, frame_size=FRAME_SAMPLES)
+
+    def add(self, pcm: bytes) -> list[Audio]:
+        arrived = av.AudioFrame.from_ndarray(np.frombuffer(pcm, np.int16)[None], "s16", "mono")
+        arrived.sample_rate = self._rate
+        return [Audio(frame.to_ndarray().tobytes(), HEARING_RATE) for frame in self._resampler.resample(arrived)]

@@ -1,0 +1,75 @@
+"""Sends one reply's audio down a line in real time, and knows how much of it the caller has heard."""
+
+import uuid
+
+from antiphon.voice.line import Line
+
+# Enough to ride out a busy moment here or on the network. A barge-in clears it, so it costs no time.
+_LEAD_S = 0.6
+_CHUNK_S = 0.2
+_LATEST_ECHO_S = 3.0
+
+
+class Playout:
+    """Time is an argument, and positions are in seconds from the start of the reply's audio."""
+
+    def __init__(self, line: Line, *, echoes: bool = False) -> None:
+        self.echoes = echoes
+        """Whether the line has ever echoed a mark. Until it does, it is taken to play in real time."""
+        self.held = False
+        self._line = line
+        self._pcm = bytearray()
+        self._sent = 0.0
+        self._certain = 0.0
+        self._dry_at = 0.0
+        self._lateness = 0.0
+        self._marks: dict[str, tuple[float, float]] = {}
+
+    @property
+    def length(self) -> float:
+        return len(self._pcm) / 2 / self._line.rate
+
+    def add(self, pcm: bytes) -> None:
+        self._pcm += pcm
+
+    def heard(self, now: float) -> float:
+        """What was sent, less what is still buffered downstream."""
+        position = self._sent - max(self._dry_at + self._lateness - now, 0)
+        if self.echoes and self._marks and now < self._dry_at + _LATEST_ECHO_S:
+            first_awaited, _ = next(iter(self._marks.values()))
+            position = min(position, first_awaited - 0.001)
+        return max(position, self._certain)
+
+    def pump(self, now: float) -> float | None:
+        """Send what is due. Returns when to call again, or None if only new audio or `resume` can change anything."""
+        if self.held:
+            return None
+        while self._sent < self.length and self._dry_at - now <= _LEAD_S - _CHUNK_S:
+            end = min(self._sent + _CHUNK_S, self.length)
+            self._line.play(bytes(self._pcm[self._offset(self._sent) : self._offset(end)]))
+            self._sent, self._dry_at = end, max(self._dry_at, now) + end - self._sent
+            self._marks[name := uuid.uuid4().hex[:12]] = end, self._dry_at
+            self._line.mark(name)
+        return None if self.heard(now) >= self.length else now + _CHUNK_S / 2
+
+    def played(self, mark: str, now: float) -> None:
+        """Marks sent before a `clear` are unknown here, which matters: carriers echo them as if they had played."""
+        if mark in self._marks:
+            self._certain, due = self._marks[mark]
+            self._marks = {name: at for name, at in self._marks.items() if at[0] > self._certain}
+            self._lateness = min(max(now - due, 0), _LATEST_ECHO_S)
+            self.echoes = True
+
+    def hold(self, now: float) -> None:
+        """Fall silent at once, and go back to the first sample not heard."""
+        heard = self.heard(now)
+        if heard < self._sent:
+            self._line.clear()
+        self._sent = self._certain = heard
+        self._dry_at, self._lateness, self._marks, self.held = 0, 0, {}, True
+
+    def resume(self) -> None:
+        self.held = False
+
+    def _offset(self, position: float) -> int:
+        return round(position * self._line.rate) * 2

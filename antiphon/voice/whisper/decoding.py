@@ -1,0 +1,96 @@
+"""The Whisper worker: greedy decoding over a short window, with guards against loops and words made of noise."""
+
+import math
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import ctranslate2
+import numpy as np
+from faster_whisper import WhisperModel
+from faster_whisper.tokenizer import Tokenizer
+
+from antiphon.agents.models.protocol import Json
+from antiphon.voice.audio import HEARING_RATE, Audio
+from antiphon.voice.whisper.loops import loop_start
+from antiphon.voice.worker import Handler, Message, processors, serve
+
+# Whisper was trained on 30 s. The encoder's cost follows the window, and below 10 s the decoder loops more often.
+_SHORT_WINDOW_S, _FULL_WINDOW_S = 10, 30
+_TRAILING_S = 2
+_TOKENS_A_SECOND, _SPARE_TOKENS = 10, 12
+_MAX_TOKENS = 448
+_NO_SPEECH_ABOVE, _SURE_ABOVE = 0.6, -0.4
+
+
+@dataclass(frozen=True)
+class _Reading:
+    tokens: list[int]
+    looped: bool
+    no_speech: bool
+
+
+class Decoder:
+    def __init__(self, folder: str, device: str) -> None:
+        precision = "int8" if device == "cpu" else "auto"
+        self.model = WhisperModel(folder, device=device, compute_type=precision, cpu_threads=processors())
+        self.transcribe(Audio(bytes(HEARING_RATE), HEARING_RATE), "en", [], lambda: False)
+
+    def transcribe(self, speech: Audio, language: str, hints: list[str], called_off: Callable[[], bool]) -> str:
+        tokenizer = Tokenizer(self.model.hf_tokenizer, self.model.model.is_multilingual, "transcribe", language)
+        prompt = self.model.get_prompt(tokenizer, [], without_timestamps=True, hotwords=", ".join(hints))
+        short = min(max(_SHORT_WINDOW_S, math.ceil(speech.seconds) + _TRAILING_S), _FULL_WINDOW_S)
+        for window_s in sorted({short, _FULL_WINDOW_S}):
+            encoded = self._encode(speech, window_s)
+            if called_off():
+                return ""
+            reading = self._read(encoded, prompt, speech.seconds)
+            if reading.no_speech:
+                return ""
+            if not reading.looped:
+                break
+        text: str = tokenizer.decode(reading.tokens[: loop_start(reading.tokens)]).strip()
+        return text if any(character.isalnum() for character in text) else ""
+
+    def _encode(self, speech: Audio, window_s: int) -> Any:
+        padded = np.pad(speech.samples, (0, window_s * HEARING_RATE - len(speech.pcm) // 2))
+        return self.model.encode(self.model.feature_extractor(padded, padding=0))
+
+    def _read(self, encoded: Any, prompt: list[int], seconds: float) -> _Reading:
+        # More tokens than a person can say in the time are a loop, and cost more than all the rest.
+        allowed = min(_SPARE_TOKENS + round(seconds * _TOKENS_A_SECOND), _MAX_TOKENS // 2)
+        [result] = self.model.model.generate(
+            encoded,
+            [prompt],
+            beam_size=1,
+            # CTranslate2 writes at most half of this, and no more than the prompt leaves.
+            max_length=min(max(2 * allowed, len(prompt) + allowed), _MAX_TOKENS),
+            return_scores=True,
+            return_no_speech_prob=True,
+        )
+        tokens = result.sequences_ids[0]
+        no_speech = result.no_speech_prob > _NO_SPEECH_ABOVE and result.scores[0] < _SURE_ABOVE
+        return _Reading(tokens, len(tokens) >= allowed or loop_start(tokens) is not None, no_speech)
+
+
+def _decoder(folder: str) -> Decoder:
+    if ctranslate2.get_cuda_device_count():
+        try:
+            return Decoder(folder, "cuda")
+        except RuntimeError as error:
+            print(f"Whisper runs on the CPU, because CUDA failed: {error}", file=sys.stderr)
+    return Decoder(folder, "cpu")
+
+
+def _load() -> tuple[Json, Handler]:
+    decoder = _decoder(sys.argv[1])
+
+    def do(job: Json, pcm: bytes, called_off: Callable[[], bool]) -> Message:
+        return {"text": decoder.transcribe(Audio(pcm, HEARING_RATE), job["language"], job["hints"], called_off)}, b""
+
+    return {"languages": decoder.model.supported_languages, "device": decoder.model.model.device}, do
+
+
+if __name__ == "__main__":
+    serve(_load)
