@@ -1,0 +1,1 @@
+"""Telephone calls through Twilio Media Streams."""

@@ -1,0 +1,103 @@
+"""Answers WebRTC offers, and keeps each peer connection for as long as its call lasts."""
+
+import asyncio
+from collections.abc import Sequence
+
+from aiohttp import web
+from aiortc import RTCConfiguration, RTCIceServer, RTCPeerConnection, RTCSessionDescription
+from pydantic import BaseModel, Field, ValidationError
+
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.models.protocol import Json
+from antiphon.agents.session import Session
+from antiphon.agents.tasks import Tasks
+from antiphon.channels.served import Served
+from antiphon.channels.webrtc.line import PeerLine
+from antiphon.voice.engines import Engines
+
+_MAX_SDP_CHARACTERS = 32_000
+_CONNECT_S = 15
+
+
+class _Offer(BaseModel):
+    sdp: str = Field(max_length=_MAX_SDP_CHARACTERS)
+    session: str | None = None
+    token: str | None = None
+
+
+class Peers:
+    def __init__(self, ice_servers: Sequence[Json]) -> None:
+        self._ice_servers = ice_servers
+        self._tasks = Tasks()
+
+    async def answer(self, request: web.Request, served: Served) -> web.StreamResponse:
+        try:
+            offer = _Offer.model_validate_json(await request.read())
+        except ValidationError as error:
+            first = error.errors()[0]
+            culprit = f"`{first['loc'][0]}`" if first["loc"] else "The body should be JSON with `sdp`"
+            raise AntiphonError("bad_frame", f"{culprit}: {first['msg']}.") from None
+        token = offer.token or ""
+        session = None if offer.session is None else await served.sessions.resume(offer.session, token)
+        served.calls.check_room(session)
+
+        # Without a list, even an empty one, aiortc would contact a public STUN server.
+        peer = RTCPeerConnection(RTCConfiguration(iceServers=[RTCIceServer(**each) for each in self._ice_servers]))
+        line = PeerLine()
+        try:
+            await _negotiate(peer, line, offer.sdp)
+            if session is None:
+                session, token = await served.sessions.open("web")
+            self._start_call(peer, line, served, session)
+        except BaseException:
+            await peer.close()
+            raise
+        return web.json_response(
+            {"type": "answer", "sdp": peer.localDescription.sdp, "session": session.id, "token": token}
+        )
+
+    async def close(self) -> None:
+        await self._tasks.close()
+
+    def _start_call(self, peer: RTCPeerConnection, line: PeerLine, served: Served, session: Session) -> None:
+        connected = asyncio.Event()
+
+        @peer.on("connectionstatechange")
+        def follow() -> None:
+            if peer.connectionState == "connected":
+                connected.set()
+            elif peer.connectionState in ("failed", "closed"):
+                line.hang_up()
+
+        async def engines_once_connected() -> Engines:
+            """The greeting must not play before the caller can hear it."""
+            try:
+                await asyncio.wait_for(connected.wait(), _CONNECT_S)
+            except TimeoutError:
+                raise AntiphonError("no_call", f"WebRTC did not connect in {_CONNECT_S} s; is UDP blocked?") from None
+            return await served.engines()
+
+        served.calls.start(session, line, engines_once_connected)
+        self._tasks.start(self._keep(peer, line))
+
+    async def _keep(self, peer: RTCPeerConnection, line: PeerLine) -> None:
+        microphone = next(each.track for each in peer.getReceivers() if each.track and each.track.kind == "audio")
+        listening = self._tasks.start(line.listen_to(microphone))
+        listening.add_done_callback(lambda _: line.hang_up())
+        try:
+            await line.closed.wait()
+        finally:
+            listening.cancel()
+            await peer.close()
+
+
+async def _negotiate(peer: RTCPeerConnection, line: PeerLine, sdp: str) -> None:
+    try:
+        await peer.setRemoteDescription(RTCSessionDescription(sdp, "offer"))
+    except Exception as error:  # aiortc's parser raises whatever it happens to run into.
+        raise AntiphonError("bad_frame", f"`sdp` is not a valid offer: {error or type(error).__name__}.") from None
+    # Any other track would be decoded into a queue that nobody reads.
+    if [(each.kind, bool(each.receiver.track)) for each in peer.getTransceivers()] != [("audio", True)]:
+        raise AntiphonError("bad_frame", "The offer should send one audio track, and no other.")
+    peer.addTrack(line.track)
+    await peer.setLocalDescription(await peer.createAnswer())

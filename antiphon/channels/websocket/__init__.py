@@ -1,0 +1,1 @@
+"""The WebSocket protocol: text, and PCM audio."""
