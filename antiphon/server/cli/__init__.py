@@ -1,0 +1,128 @@
+"""The `antiphon` command. Each command imports the server only when it runs, so that `check` starts quickly."""
+
+import json
+import logging
+import re
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from antiphon.agents.app.definition import App
+from antiphon.agents.app.file import load_app
+from antiphon.agents.errors import AntiphonError
+
+_Command = Callable[..., None]
+_BUNDLED = Path(__file__).with_name("apps")
+_FILE = click.Path(path_type=Path)
+
+
+def _flag(name: str, text: str, **options: Any) -> Callable[[_Command], _Command]:
+    variable = f"ANTIPHON_{name.upper().replace('-', '_')}"
+    return click.option(f"--{name}", envvar=variable, help=text, show_default=True, show_envvar=True, **options)
+
+
+_host = _flag("host", "The address to listen on.", default="127.0.0.1")
+_port = _flag("port", "The port to listen on; 0 picks a free one.", default=8080, type=click.IntRange(0, 65535))
+_db = _flag("db", "sqlite:///PATH or postgresql://…", default="sqlite:///antiphon.db", metavar="URL")
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except AntiphonError as error:
+            click.echo(error.message, err=True)
+            context.exit(1)
+
+
+@click.group(cls=_Commands)
+@click.version_option(package_name="antiphon")
+def main() -> None:
+    """Conversations with LLM agents, by voice and by text."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+
+
+@main.command()
+@click.argument("apps", nargs=-1, type=_FILE, metavar="[APP.yaml]...")
+@_host
+@_port
+@_db
+@_flag("public-url", "The address at which others reach the server, if it is behind a proxy.", metavar="URL")
+@_flag("config", "The host's settings.", type=_FILE, metavar="server.yaml")
+def serve(apps: tuple[Path, ...], host: str, port: int, db: str, public_url: str | None, config: Path | None) -> None:
+    """Serve apps until stopped. With none named, serve app.yaml."""
+    loaded = [load_app(path) for path in apps or [Path("app.yaml")]]
+    from antiphon.server.cli import serving
+
+    serving.serve(loaded, host=host, port=port, db=db, public_url=public_url, config=config)
+
+
+@main.command()
+@_host
+@_port
+@_db
+def demo(host: str, port: int, db: str) -> None:
+    """Serve the bundled example, on the embedded model or on OPENAI_BASE_URL, OPENAI_API_KEY and OPENAI_MODEL."""
+    from antiphon.server.cli import demo, serving
+
+    app = demo.with_chosen_model(load_app(_BUNDLED / "demo.yaml"))
+    serving.serve([app], host=host, port=port, db=db, first=lambda: demo.download(app))
+
+
+@main.command()
+@click.argument("apps", nargs=-1, required=True, type=_FILE, metavar="APP.yaml...")
+def check(apps: tuple[Path, ...]) -> None:
+    """Report each mistake in an app with its line and the fix."""
+    mistakes = []
+    for path in apps:
+        try:
+            app = load_app(path)
+        except AntiphonError as error:
+            mistakes.append(error.message)
+        else:
+            click.echo(f"{path}: `{app.name}` is valid")
+    if mistakes:
+        raise AntiphonError("bad_settings", "\n".join(mistakes))
+
+
+@main.command()
+@click.argument("folder", type=_FILE, metavar="DIR")
+def init(folder: Path) -> None:
+    """Write a new app to start from."""
+    name = re.sub("[^A-Za-z0-9]+", "-", folder.resolve().name).strip("-")[:52] or "assistant"
+    template = (_BUNDLED / "new.yaml").read_text("utf-8")
+    path = folder / "app.yaml"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(template.replace("name: new", f'name: "{name}"'))
+        (folder / "app.schema.json").write_text(_schema(), "utf-8")
+    except OSError as error:
+        raise AntiphonError("bad_settings", f"{error.filename}: {error.strerror}; nothing was overwritten") from None
+    quoted = shlex.quote(str(path))
+    click.echo(f"Wrote {path}. Try it:\n  antiphon chat {quoted}\n  antiphon serve {quoted}")
+
+
+@main.command()
+@click.argument("app", type=_FILE, metavar="APP.yaml")
+@_flag("db", "Where to keep the conversation; by default nowhere.", metavar="URL")
+@_flag("session", "The id of a session in that database to carry on with.", metavar="ID")
+def chat(app: Path, db: str | None, session: str | None) -> None:
+    """Talk to an app in the terminal."""
+    loaded = load_app(app)
+    from antiphon.server.cli import chatting
+
+    chatting.chat(loaded, db, session)
+
+
+@main.command()
+def schema() -> None:
+    """Print the JSON Schema of an app file, for editors."""
+    click.echo(_schema())
+
+
+def _schema() -> str:
+    return json.dumps(App.model_json_schema(), indent=2)

@@ -1,0 +1,56 @@
+"""Runs a server until it is told to stop."""
+
+import asyncio
+import contextlib
+import signal
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from antiphon.agents.app.definition import App
+from antiphon.server.server import Server
+
+
+def run_until_signalled(work: Coroutine[Any, Any, None]) -> None:
+    async def run() -> None:
+        task = asyncio.create_task(work)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        with contextlib.suppress(asyncio.CancelledError):
+            await task
+
+    asyncio.run(run())
+
+
+def serve(
+    apps: Sequence[App],
+    *,
+    host: str,
+    port: int,
+    db: str,
+    public_url: str | None = None,
+    config: Path | None = None,
+    first: Callable[[], Awaitable[None]] | None = None,
+) -> None:
+    """With `first`, that is done beforehand, and the addresses are printed only once the models are ready."""
+    server = Server(apps, db=db, public_url=public_url, config=config)
+
+    async def run() -> None:
+        if first:
+            await first()
+        async with server:
+            url = await server.listen(host=host, port=port)
+            if first:
+                click.echo("Loading the models", err=True)
+                await server.ready()
+            for app in apps:
+                root = f"{(public_url or url).rstrip('/')}/apps/{app.name}/"
+                if app.channels.web:
+                    click.echo(f"Talk to {app.name} at {root}")
+                if app.channels.twilio:
+                    click.echo(f"Twilio's voice webhook for {app.name} is {root}twilio/voice")
+            await asyncio.Future()
+
+    run_until_signalled(run())

@@ -1,0 +1,52 @@
+"""A session as a program that embeds the server sees it."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from antiphon.agents import session as inner
+from antiphon.agents.events import Event, Idle, Notice
+from antiphon.channels.served import Served
+from antiphon.voice.line import Line
+
+
+class Session:
+    """Get one from `Server.session`."""
+
+    def __init__(self, served: Served, session: inner.Session, token: str | None) -> None:
+        self._served, self._session = served, session
+        self.id = session.id
+        self.token = token
+        """What a WebSocket client needs, with `id`, to carry on. None in a resumed session: only its hash is stored."""
+
+    @property
+    def history(self) -> list[Event]:
+        """The stored events, oldest first."""
+        return list(self._session.log.events)
+
+    async def send(self, text: str, *, id: str | None = None) -> AsyncIterator[Event | Notice]:  # noqa: A002
+        """Yield the stored message, then all that follows until the agent waits for the user.
+
+        A message whose `id` is known is yielded again and not answered again. Leaving the loop does not stop the reply.
+        """
+        arrivals: asyncio.Queue[Event | Notice] = asyncio.Queue()
+        with self._session.log.followed_by(arrivals.put_nowait):
+            said = await self._session.accept(text, id)
+            while not arrivals.empty() and arrivals.get_nowait() is not said:
+                pass
+            following = not (arrivals.empty() and self._session.idle)
+            yield said
+            while following and not isinstance(item := await arrivals.get(), Idle):
+                yield item
+
+    async def interrupt(self) -> None:
+        """Stop the reply in progress, and return once what the user got of it is stored."""
+        await self._session.interrupt()
+
+    async def call(self, line: Line) -> None:
+        """Talk over that line until it is hung up. Cancelling hangs up."""
+        await self._served.engines()
+        over = self._served.call(self._session, line)
+        try:
+            await asyncio.wait([over])
+        finally:
+            line.hang_up()

@@ -1,0 +1,137 @@
+"""Builds the language and speech models that apps name. Apps that name the same weights share them."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from antiphon.agents.app.connections import Detection, ModelSettings, Recognition, Synthesis
+from antiphon.agents.app.definition import App
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.events import AgentSaid
+from antiphon.agents.models.endpoint import Endpoint
+from antiphon.agents.models.local.model import LocalModel
+from antiphon.agents.models.protocol import Completion, Model, ModelRequest
+from antiphon.agents.phrases import DEFAULT_VOICES, apology
+from antiphon.agents.reply import Cast
+from antiphon.agents.tasks import Tasks
+from antiphon.server.loading import Loading
+from antiphon.voice.detectors import Silero, WebRtcDetector
+from antiphon.voice.engines import Detector, Engines, Recogniser, Synthesiser
+from antiphon.voice.piper.synthesiser import Piper
+from antiphon.voice.whisper.recogniser import Whisper
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _OnceLoaded:
+    loading: Loading[LocalModel]
+
+    async def stream(self, request: ModelRequest) -> AsyncIterator[str | Completion]:
+        async for part in (await self.loading.for_client()).stream(request):
+            yield part
+
+
+class Models:
+    def __init__(self, tasks: Tasks) -> None:
+        self.needed: list[Loading[Any]] = []
+        """What has to have loaded for the server to be ready."""
+        self._tasks = tasks
+        self._shared: dict[tuple[object, ...], asyncio.Task[Any]] = {}
+        self._closing = contextlib.AsyncExitStack()
+
+    async def cast(self, app: App) -> Cast:
+        models: dict[str, Model] = {}
+        cast = Cast(app, models, self._tasks)
+        for name, settings in app.models_in_use().items():
+            if not isinstance(settings, ModelSettings):
+                models[name] = settings
+            elif settings.local:
+                models[name] = self._local(cast, name, settings.local, settings.context_tokens)
+            else:
+                models[name] = await self._endpoint(settings)
+        return cast
+
+    def speech(self, app: App, *, at_once: bool) -> Loading[Engines]:
+        async def load() -> Engines:
+            parts = await asyncio.gather(self._detector(app), self._recogniser(app), self._synthesiser(app))
+            return Engines(*parts)
+
+        loading = Loading(f"speech models for `{app.name}`", "speech_unavailable", load, self._tasks)
+        return self._need(loading) if at_once else loading
+
+    async def close(self) -> None:
+        """Call this once the tasks have been closed."""
+        await self._closing.aclose()
+
+    async def _endpoint(self, settings: ModelSettings) -> Endpoint:
+        options = settings.model_dump(exclude={"local", "context_tokens"})
+        endpoint = await asyncio.to_thread(Endpoint, **options)
+        self._closing.push_async_callback(endpoint.close)
+        return endpoint
+
+    def _local(self, cast: Cast, name: str, source: str, context_tokens: int) -> Model:
+        async def start() -> LocalModel:
+            model = LocalModel(source, context_tokens=context_tokens)
+            self._closing.push_async_callback(model.close)
+            await model.start()
+            return model
+
+        async def load() -> LocalModel:
+            model, app = await self._share(("local", source, context_tokens), start), cast.app
+            if app.agents[app.first_agent].model == name:
+                greeting = AgentSaid(reply="", agent=app.first_agent, text=app.greeting or "")
+                await model.warm(cast.request([greeting])[1])
+            return model
+
+        return _OnceLoaded(
+            self._need(Loading(f"model `{name}` for `{cast.app.name}`", "model_unavailable", load, self._tasks))
+        )
+
+    async def _detector(self, app: App) -> Detector:
+        settings = app.speech.vad
+        if not isinstance(settings, Detection):
+            return settings  # type: ignore[no-any-return]
+        if settings.model == "webrtc":
+            return WebRtcDetector()
+        return await self._share(("silero",), lambda: asyncio.to_thread(Silero))
+
+    async def _recogniser(self, app: App) -> Recogniser:
+        settings = app.speech.stt
+        if not isinstance(settings, Recognition):
+            return settings  # type: ignore[no-any-return]
+
+        async def load() -> Whisper:
+            self._closing.push_async_callback((whisper := await Whisper.load(settings.model)).close)
+            return whisper
+
+        return (await self._share(("whisper", settings.model), load)).recogniser(app.language_code, settings.hints)
+
+    async def _synthesiser(self, app: App) -> Synthesiser:
+        settings = app.speech.tts
+        if not isinstance(settings, Synthesis):
+            return settings  # type: ignore[no-any-return]
+        if not (voice := settings.voice or DEFAULT_VOICES.get(app.language_code)):
+            raise AntiphonError("bad_settings", f"`{app.language}` has no default voice; set `speech.tts.voice`.")
+
+        async def load() -> Piper:
+            self._closing.push_async_callback((piper := await Piper.load(voice)).close)
+            return piper
+
+        piper = await self._share(("piper", voice), load)
+        await piper.rehearse([app.greeting or "", apology(app.language_code)])
+        return piper
+
+    def _need(self, loading: Loading[T]) -> Loading[T]:
+        self.needed.append(loading)
+        loading.start()
+        return loading
+
+    async def _share(self, key: tuple[object, ...], load: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        task = self._shared.get(key)
+        if not task or (task.done() and task.exception()):
+            task = self._shared[key] = self._tasks.start(load())
+        await asyncio.wait([task])
+        return task.result()  # type: ignore[no-any-return]

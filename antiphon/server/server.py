@@ -1,0 +1,175 @@
+"""The server: it puts apps, a database, models and channels together."""
+
+import asyncio
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from aiohttp import web
+from pydantic import ValidationError
+from yarl import URL
+
+from antiphon.agents.app.definition import App
+from antiphon.agents.app.environment import S, read_variables, resolve
+from antiphon.agents.app.file import load_app, load_settings
+from antiphon.agents.app.settings import is_http_url, suggestion
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.sessions import Sessions
+from antiphon.agents.tasks import Tasks
+from antiphon.channels.routes import Channels
+from antiphon.channels.served import Served
+from antiphon.server.config import ServerConfig
+from antiphon.server.conversation import Session
+from antiphon.server.database.store import SqlStore
+from antiphon.server.models import Models
+from antiphon.voice.calls import Calls
+
+COMPANY = "default"
+
+
+class Server:
+    """Use it with `async with`, which opens the database and begins to load the models without waiting for them."""
+
+    def __init__(
+        self,
+        apps: Iterable[App | str | Path],
+        *,
+        db: str = "sqlite:///antiphon.db",
+        public_url: str | None = None,
+        config: Mapping[str, Any] | str | Path | None = None,
+        preload_speech: bool = True,
+    ) -> None:
+        """An app or `config` may be given as the path of its file. Raises `AntiphonError` for a mistake in any."""
+        self._apps: dict[str, tuple[App, App, dict[str, str]]] = {}
+        for each in apps:
+            written = each if isinstance(each, App) else load_app(each)
+            if written.name in self._apps:
+                raise AntiphonError("bad_settings", f"Two apps are named `{written.name}`; rename one.")
+            variables = read_variables(written._folder)
+            running = _resolved(written, written._folder, variables)
+            running._folder = written._folder
+            self._apps[written.name] = written, running, variables
+        if public_url and not is_http_url(public_url):
+            raise AntiphonError("bad_settings", "The public URL should start with https:// or http://.")
+        self._public_url = URL(public_url).with_query(None).with_fragment(None) if public_url else None
+        self._db, self._config, self._preload_speech = db, _read_config(config), preload_speech
+        self._served: dict[str, Served] = {}
+        self._tasks = Tasks()
+        self._models = Models(self._tasks)
+        self._calls = Calls(self._config.limits.calls)
+        self._channels = Channels(self._served, [e.model_dump(exclude_none=True) for e in self._config.ice_servers])
+        self._runners: list[web.AppRunner] = []
+        self._store: SqlStore | None = None
+
+    async def __aenter__(self) -> Self:
+        self._store = await SqlStore.open(self._db)
+        try:
+            for name, (written, app, variables) in self._apps.items():
+                sessions = await Sessions.of(written, await self._models.cast(app), self._store, COMPANY, variables)
+                speech = self._models.speech(app, at_once=app.expects_calls and self._preload_speech)
+                self._served[name] = Served(
+                    app=app,
+                    sessions=sessions,
+                    calls=self._calls,
+                    engines=speech.for_client,
+                    public_url=self._public_url,
+                )
+        except BaseException:
+            await self.__aexit__()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        """Calls are hung up. A reply in text that was in progress is given afresh when its session is resumed."""
+        for runner in self._runners:
+            await runner.cleanup()
+        await self._hang_up()
+        await self._tasks.close()
+        await self._models.close()
+        if self._store:
+            await self._store.close()
+        self._served.clear()
+        self._store = None
+
+    async def ready(self) -> None:
+        """Wait for the models that load at the start, and raise `AntiphonError` if one cannot."""
+        for loading in self._models.needed:
+            await loading.result()
+
+    async def session(self, app: str, *, user: Mapping[str, Any] | None = None, id: str | None = None) -> Session:  # noqa: A002
+        """Begin a session for that user, or resume the one with that `id`."""
+        if not self._store:
+            raise RuntimeError("Use the server inside `async with`.")
+        if not (served := self._served.get(app)):
+            raise AntiphonError("unknown_app", f"There is no app `{app}`; {suggestion(app, self._served)}")
+        if id is None:
+            session, token = await served.sessions.open("python", dict(user or {}))
+        else:
+            session, token = await served.sessions.resume(id, None), None
+        await session.advance()
+        return Session(served, session, token)
+
+    def mount(self, app: web.Application, prefix: str = "") -> None:
+        """Add the server's routes to an aiohttp application that has not started yet."""
+        prefix = f"/{prefix.strip('/')}".rstrip("/")
+        app.add_routes([web.get(f"{prefix}/healthz", self._health), web.get(f"{prefix}/readyz", self._readiness)])
+        app.add_routes(self._channels.routes(prefix))
+        app.on_shutdown.append(self._hang_up)
+
+    async def listen(self, *, host: str = "127.0.0.1", port: int = 8080) -> str:
+        """Open a port until the server closes, and return its URL. Port 0 picks a free one."""
+        app = web.Application()
+        # A proxy may or may not take the public URL's path off a request.
+        for prefix in {"", self._public_url.path.rstrip("/") if self._public_url else ""}:
+            self.mount(app, prefix)
+            app.router.add_get(f"{prefix}/", self._to_first_page)
+        self._runners.append(runner := web.AppRunner(app, access_log=None, shutdown_timeout=2))
+        await runner.setup()
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+            raise AntiphonError("bad_settings", f"Cannot listen on {host}:{port}: {cause}.") from None
+        return str(URL.build(scheme="http", host=host or "localhost", port=runner.addresses[0][1]))
+
+    async def serve(self, *, host: str = "127.0.0.1", port: int = 8080) -> None:
+        """Listen until cancelled."""
+        await self.listen(host=host, port=port)
+        await asyncio.Future()
+
+    async def _hang_up(self, *_: object) -> None:
+        await self._calls.close()
+        await self._channels.close()
+
+    async def _health(self, _: web.Request) -> web.Response:
+        return web.json_response({"status": "up"})
+
+    async def _readiness(self, _: web.Request) -> web.Response:
+        pending = {each.name: each.state for each in self._models.needed if each.state != "ready"}
+        for loading in self._models.needed:
+            loading.start()  # A server that is not ready gets no other traffic, so nothing else would retry.
+        ready = self._store is not None and not pending
+        return web.json_response({"ready": ready, "pending": pending}, status=200 if ready else 503)
+
+    async def _to_first_page(self, _: web.Request) -> web.Response:
+        for name, served in self._served.items():
+            if served.app.channels.web:
+                raise web.HTTPFound(f"apps/{name}/")
+        raise web.HTTPNotFound
+
+
+def _read_config(config: Mapping[str, Any] | str | Path | None) -> ServerConfig:
+    if isinstance(config, str | Path):
+        written, folder = load_settings(ServerConfig, Path(config)), Path(config).parent
+    else:
+        written, folder = ServerConfig.model_validate(dict(config or {})), Path()
+    return _resolved(written, folder, read_variables(folder))
+
+
+def _resolved(settings: S, folder: Path, variables: Mapping[str, str]) -> S:
+    try:
+        return resolve(settings, folder, variables)
+    except ValidationError as refusal:
+        lines = [f"{'.'.join(map(str, error['loc']))}: {error['msg']}" for error in refusal.errors()]
+        raise AntiphonError("bad_settings", "\n".join(lines)) from None

@@ -1,0 +1,55 @@
+"""Fixtures that start a server on loopback, and connect clients to it."""
+
+import contextlib
+from dataclasses import dataclass
+
+import aiohttp
+import pytest
+
+from antiphon import Server
+from tests.client import Client
+from tests.endpoint import FakeEndpoint
+
+
+@dataclass
+class Running:
+    server: Server
+    url: str
+    """The first app's, ending in a slash."""
+    http: aiohttp.ClientSession
+    stop: object
+
+    async def socket(self, **options):
+        return Client(await self.http.ws_connect(f"{self.url}ws", max_msg_size=0, **options))
+
+    async def connect(self, **hello):
+        """A client that has said hello and been told `ready`."""
+        client = await self.socket()
+        await client.send("hello", **hello)
+        client.ready = await client.next("ready")
+        return client
+
+
+@pytest.fixture
+def db(tmp_path):
+    return f"sqlite:///{tmp_path}/antiphon.db"
+
+
+@pytest.fixture
+async def serve(db):
+    """`await serve(app)` starts a server. All those of one test share a database."""
+    async with contextlib.AsyncExitStack() as stack:
+        http = await stack.enter_async_context(aiohttp.ClientSession())
+
+        async def start(app, **options):
+            own = await stack.enter_async_context(contextlib.AsyncExitStack())
+            server = await own.enter_async_context(Server([app], db=db, **options))
+            return Running(server, f"{await server.listen(port=0)}/apps/{app.name}/", http, own.aclose)
+
+        yield start
+
+
+@pytest.fixture
+async def endpoint():
+    async with FakeEndpoint() as fake:
+        yield fake
