@@ -1,7 +1,7 @@
 """A model behind an OpenAI-compatible chat endpoint."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from typing import Any
 
 import httpx2
@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 # The client's default of 5 s is shorter than a turn, which would put a TLS handshake before every reply.
 _KEEP_ALIVE_S = 120
 _CONNECT_S = 5
+_LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
 class Endpoint:
@@ -41,9 +42,13 @@ class Endpoint:
             base_url=base_url,
             # With no key at all, the client would send OPENAI_API_KEY to whichever endpoint this is.
             api_key=api_key or "none",
-            max_retries=1,
+            max_retries=0,
             timeout=httpx2.Timeout(None, connect=_CONNECT_S),
-            http_client=openai.DefaultAsyncHttpx2Client(limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_S)),
+            http_client=openai.DefaultAsyncHttpx2Client(
+                limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_S),
+                # A proxy named in the environment cannot reach this machine, and should not see the conversation.
+                trust_env=URL(base_url).host not in _LOOPBACK,
+            ),
         )
 
     async def stream(self, request: ModelRequest) -> AsyncIterator[str | Completion]:
@@ -54,15 +59,7 @@ class Endpoint:
             body[self._max_tokens_parameter if name == "max_tokens" else name] = value
         chunks = Chunks()
         try:
-            # `chat.completions.create` walks the whole history against its types and builds an object per token.
-            stream = await self._client.post(
-                "/chat/completions",
-                body=body | self._extra_body,
-                cast_to=object,
-                stream=True,
-                stream_cls=openai.AsyncStream[Any],
-            )
-            async with stream:
+            async with await self._open(body | self._extra_body) as stream:
                 async for chunk in stream:
                     if text := chunks.add(chunk):
                         yield text
@@ -79,6 +76,19 @@ class Endpoint:
 
     async def close(self) -> None:
         await self._client.close()
+
+    async def _open(self, body: Json) -> openai.AsyncStream[Any]:
+        # `chat.completions.create` walks the whole history against its types and builds an object per token.
+        def post() -> Awaitable[openai.AsyncStream[Any]]:
+            stream = openai.AsyncStream[Any]
+            return self._client.post("/chat/completions", body=body, cast_to=object, stream=True, stream_cls=stream)
+
+        try:
+            return await post()
+        except openai.APIConnectionError as error:
+            if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+                raise
+            return await post()  # A kept connection had been closed, as llama.cpp does after each stream.
 
     def _explain(self, error: openai.APIError) -> AntiphonError:
         """Clients see this, so it holds neither the endpoint's address nor what it says about a key."""

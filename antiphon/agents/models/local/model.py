@@ -8,8 +8,6 @@ from collections.abc import AsyncGenerator, AsyncIterator
 from dataclasses import dataclass, replace
 from typing import cast
 
-import httpx2
-
 from antiphon.agents.child import Child
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.endpoint import Endpoint
@@ -26,17 +24,8 @@ _LOAD_S = 600
 # A process's sockets close before its memory is freed and its end is reported.
 _EXIT_S = 2
 _PROMPT_TOO_LONG = "exceeds the available context size"
-
-
-class _Loopback(Endpoint):
-    def __init__(self, url: str, key: str) -> None:
-        # llama.cpp notices at once that a request was cancelled only if it has something to send, such as progress.
-        reports = {"return_progress": True, "stream_options": {"include_usage": True}}
-        super().__init__(f"{url}/v1", "local", api_key=key, extra_body=reports)
-        # It also hangs up unannounced after a stream, so a kept connection would fail the next request.
-        # A proxy named in the environment must see neither the conversation nor the key.
-        direct = httpx2.AsyncClient(limits=httpx2.Limits(max_keepalive_connections=0), trust_env=False)
-        self._client = self._client.with_options(http_client=direct, max_retries=0)
+# llama.cpp notices at once that a request was cancelled only if it has something to send, such as progress.
+_REPORTS = {"return_progress": True, "stream_options": {"include_usage": True}}
 
 
 @dataclass(frozen=True)
@@ -122,7 +111,8 @@ class LocalModel:
             if "error" in said:
                 file = "" if str(path) == self._source else f" from {path}"
                 raise AntiphonError("bad_settings", f"`{self._source}` could not be loaded{file}: {said['error']}")
-            endpoint = await asyncio.to_thread(_Loopback, said["url"], said["key"])
+            url, key = f"{said['url']}/v1", said["key"]
+            endpoint = await asyncio.to_thread(Endpoint, url, "local", api_key=key, extra_body=_REPORTS)
         except BaseException:
             await child.stop()
             raise
