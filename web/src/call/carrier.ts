@@ -17,7 +17,7 @@ export type Carrier = (leg: Leg) => Promise<void>;
 /** The server will not take this call, however it is carried. */
 export class CallRefused extends Error {}
 
-const REFUSALS = ["speech_unavailable", "server_full", "call_in_progress"];
+const REFUSALS = ["speech_unavailable", "server_full"];
 
 export function refusesCall(code: string): boolean {
   return REFUSALS.includes(code);

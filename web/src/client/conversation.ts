@@ -130,7 +130,8 @@ export class Conversation {
   }
 
   #receive(frame: ServerFrame): void {
-    if ("seq" in frame) this.#lastSeq = Math.max(this.#lastSeq, frame.seq ?? 0);
+    const seen = this.#lastSeq;
+    if ("seq" in frame) this.#lastSeq = Math.max(seen, frame.seq ?? 0);
     this.#transcript = applyFrame(this.#transcript, frame);
     switch (frame.type) {
       case "ready":
@@ -143,7 +144,7 @@ export class Conversation {
         break;
       case "user":
         // No `idle` follows a repeated acknowledgement, so only a new message means that a reply is coming.
-        if (!frame.id || this.#outbox.some(({ id }) => id === frame.id)) this.#status = "replying";
+        if (frame.seq > seen) this.#status = "replying";
         this.#outbox = this.#outbox.filter(({ id }) => id !== frame.id);
         this.#remember();
         break;
