@@ -1,6 +1,8 @@
 """Fixtures that start a server on loopback, and connect clients to it."""
 
+import asyncio
 import contextlib
+import sqlite3
 from dataclasses import dataclass
 
 import aiohttp
@@ -53,3 +55,14 @@ async def serve(db):
 async def endpoint():
     async with FakeEndpoint() as fake:
         yield fake
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """`await stored(sql)` gives rows from the `db` fixture's database."""
+
+    def select(sql):
+        with contextlib.closing(sqlite3.connect(tmp_path / "antiphon.db")) as connection:
+            return connection.execute(sql).fetchall()
+
+    return lambda sql: asyncio.to_thread(select, sql)

@@ -1,0 +1,1 @@
+"""Tests that the benchmark itself measures rightly."""

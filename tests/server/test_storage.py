@@ -1,0 +1,119 @@
+"""Sessions are stored and resumed, the same on SQLite and on PostgreSQL."""
+
+import asyncio
+import uuid
+
+import psycopg
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from antiphon import Agent, AntiphonError, Server
+from antiphon.agents.events import UserSaid
+from antiphon.server.database import tables
+from antiphon.server.database.engine import open_engine, parse_url
+from antiphon.server.database.store import SqlStore
+from antiphon.testing import ScriptedModel
+from tests.apps import ask, dialogue, parrot, shop, transcript
+from tests.postgresql import postgresql
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with postgresql() as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def db(request, db):
+    if request.param == "sqlite":
+        return db
+    url, name = request.getfixturevalue("cluster"), f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(url.format("postgres"), autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return url.format(name)
+
+
+def test_the_migrations_arrive_at_todays_tables(db):
+    engine = open_engine(parse_url(db))
+    with engine.connect() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": "antiphon_version"})
+        assert compare_metadata(context, tables.metadata) == []
+    engine.dispose()
+
+
+def test_a_database_from_a_later_version_is_refused(db):
+    engine = open_engine(parse_url(db))
+    with engine.begin() as connection:
+        connection.execute(sa.text("UPDATE antiphon_version SET version_num = '9999'"))
+    engine.dispose()
+
+    with pytest.raises(AntiphonError, match="a newer version of Antiphon"):
+        open_engine(parse_url(db))
+
+
+async def test_a_conversation_carries_on_after_a_restart(db):
+    awkward = "Nul \0, quote ', emoji 🙂 and Привет"
+    async with Server([shop()], db=db) as server:
+        session = await server.session("shop")
+        await ask(session, awkward)
+
+    async with Server([shop(model := parrot())], db=db) as server:
+        resumed = await server.session("shop", id=session.id)
+        assert resumed.history == session.history
+        await ask(resumed, "More")
+
+    assert dialogue(model.requests[0]) == [("user", awkward), ("assistant", f"You said: {awkward}"), ("user", "More")]
+
+
+async def test_a_message_that_was_acknowledged_but_not_answered_is_answered_after_a_restart(serve):
+    running = await serve(shop(ScriptedModel(asyncio.Event())))
+    client = await running.connect()
+    await client.send("message", id="m1", text="Hello")
+    seen = (await client.next("user"))["seq"]
+    await asyncio.gather(running.stop(), client.socket.receive())
+
+    again = await (await serve(shop())).connect(**client.resumption, after=seen)
+
+    assert (await again.next("agent"))["text"] == "You said: Hello"
+
+
+async def test_a_session_keeps_the_agents_that_it_began_with(db):
+    async with Server([shop(agents={"old": Agent(goal="Sell hats")})], db=db) as server:
+        session = await server.session("shop")
+
+    async with Server([shop(model := parrot(), agents={"new": Agent(goal="Sell shoes")})], db=db) as server:
+        await ask(await server.session("shop", id=session.id), "Hello")
+        await ask(await server.session("shop"), "Hello")
+
+    assert ["hats" in request.messages[0]["content"] for request in model.requests] == [True, False]
+
+
+async def test_a_second_writer_is_refused_and_catches_up(db):
+    async with Server([shop()], db=db) as one, Server([shop()], db=db) as other:
+        first = await one.session("shop")
+        second = await other.session("shop", id=first.id)
+        await ask(first, "A")
+
+        with pytest.raises(AntiphonError, match="Another server"):
+            await ask(second, "B")
+        await ask(second, "B")
+
+        assert [text for _, text in transcript(second)] == ["A", "You said: A", "B", "You said: B"]
+
+
+async def test_events_are_stored_all_or_none_and_only_for_their_company(db):
+    async with Server([shop()], db=db) as server:
+        session = await server.session("shop")
+    store = await SqlStore.open(db)
+    first, second = (UserSaid(seq=seq, id=str(seq), text="Hi") for seq in (1, 2))
+    await store.append("default", session.id, [first])
+
+    with pytest.raises(AntiphonError):
+        await store.append("default", session.id, [second, first])
+
+    assert await store.read("default", session.id) == [first]
+    assert await store.read("other", session.id) == []
+    assert await store.load_session("other", session.id) is None
+    await store.close()

@@ -1,0 +1,81 @@
+"""Whisper's short window, loop guard and hints, on the real model."""
+
+import asyncio
+
+import numpy as np
+import pytest
+
+from antiphon import AntiphonError, Audio
+from antiphon.agents.weights.preparation import prepare
+from antiphon.voice.whisper.decoding import Decoder
+from antiphon.voice.whisper.loops import loop_start
+from antiphon.voice.whisper.recogniser import FILES, Whisper
+from tests.speech import silence, spoken, words
+
+
+def decoder_for(model):
+    return Decoder(str(asyncio.run(prepare(FILES, model))), "cpu")
+
+
+@pytest.fixture(scope="module")
+def base():
+    return decoder_for("openai/whisper-base")
+
+
+def hear(decoder, audio, hints=()):
+    padded = Audio(silence(0.4).pcm + audio.pcm + silence(0.1).pcm, audio.rate)
+    return decoder.transcribe(padded, "en", list(hints), lambda: False)
+
+
+def test_a_loop_is_found_where_it_begins():
+    assert loop_start([1, 2, 3, *[7, 8, 9] * 6]) == 6
+    assert loop_start([1, 2, 5, 5, 5, 5]) is None
+    assert loop_start([]) is None
+
+
+def test_speech_longer_than_the_short_window_is_heard_to_its_end(base):
+    text = "The train leaves at noon from the second platform. " * 2 + (
+        "Please bring your ticket and a warm coat, because the evening will be cold by the sea. "
+        "We will meet again under the old clock before dinner."
+    )
+    assert spoken(text).seconds > 10
+    assert words(hear(base, spoken(text)))[-2:] == ["before", "dinner"]
+
+
+def test_a_hint_settles_the_spelling_of_a_name(base):
+    speech = spoken("I would like to speak to Katharyn.")
+
+    assert "katharyn" not in words(hear(base, speech))
+    assert "katharyn" in words(hear(base, speech, ["Katharyn"]))
+
+
+def test_silence_and_hiss_hold_no_words(base):
+    hiss = Audio.from_samples(np.random.default_rng(0).normal(0, 0.02, 32_000), 16_000)
+
+    assert [hear(base, silence(2)), hear(base, hiss)] == ["", ""]
+
+
+def test_a_model_that_loops_in_the_short_window_still_gives_each_word_once():
+    heard = words(hear(decoder_for("openai/whisper-tiny"), spoken("Please send the blue folder today.")))
+
+    assert heard.count("folder") == 1
+
+
+async def test_a_worker_that_is_killed_is_replaced():
+    whisper = await Whisper.load("openai/whisper-base")
+    try:
+        speech = await asyncio.to_thread(spoken, "Good morning to you.")
+        recogniser = whisper.recogniser("en")
+        whisper.worker._child.process.kill()
+        await whisper.worker._child.process.wait()
+
+        assert "morning" in words(await recogniser.recognise(speech))
+        with pytest.raises(AntiphonError, match="does not know the language `xx`"):
+            whisper.recogniser("xx")
+    finally:
+        await whisper.close()
+
+
+async def test_a_folder_that_is_not_whisper_is_named(tmp_path):
+    with pytest.raises(AntiphonError, match=r"no model\.bin"):
+        await Whisper.load(str(tmp_path))
