@@ -1,8 +1,9 @@
 """The server: it puts apps, a database, models and channels together."""
 
 import asyncio
+import contextlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ from pydantic import ValidationError
 from yarl import URL
 
 from antiphon.agents.app.definition import App
-from antiphon.agents.app.environment import S, read_variables, resolve
+from antiphon.agents.app.environment import read_variables, resolve
 from antiphon.agents.app.file import load_app, load_settings
 from antiphon.agents.app.settings import is_http_url, suggestion
 from antiphon.agents.errors import AntiphonError
@@ -47,7 +48,8 @@ class Server:
             if written.name in self._apps:
                 raise AntiphonError("bad_settings", f"Two apps are named `{written.name}`; rename one.")
             variables = read_variables(written._folder)
-            running = _resolved(written, written._folder, variables)
+            with _mistakes_named():
+                running = resolve(written, written._folder, variables)
             running._folder = written._folder
             self._apps[written.name] = written, running, variables
         if public_url and not is_http_url(public_url):
@@ -163,13 +165,16 @@ def _read_config(config: Mapping[str, Any] | str | Path | None) -> ServerConfig:
     if isinstance(config, str | Path):
         written, folder = load_settings(ServerConfig, Path(config)), Path(config).parent
     else:
-        written, folder = ServerConfig.model_validate(dict(config or {})), Path()
-    return _resolved(written, folder, read_variables(folder))
+        with _mistakes_named():
+            written, folder = ServerConfig.model_validate(dict(config or {})), Path()
+    with _mistakes_named():
+        return resolve(written, folder, read_variables(folder))
 
 
-def _resolved(settings: S, folder: Path, variables: Mapping[str, str]) -> S:
+@contextlib.contextmanager
+def _mistakes_named() -> Iterator[None]:
     try:
-        return resolve(settings, folder, variables)
+        yield
     except ValidationError as refusal:
         lines = [f"{'.'.join(map(str, error['loc']))}: {error['msg']}" for error in refusal.errors()]
         raise AntiphonError("bad_settings", "\n".join(lines)) from None

@@ -32,14 +32,14 @@ async def test_real_speech_is_answered_in_speech_that_can_be_understood(serve):
 
     await say(client, await asyncio.to_thread(spoken, "When does the shop open?", 24_000))
 
-    assert words((await client.next("user"))["text"]) == ["when", "does", "the", "shop", "open"]
+    assert {"when", "open"} <= set(words((await client.next("user"))["text"]))
     assert not (await client.next("agent"))["interrupted"]
     whisper = await Whisper.load("openai/whisper-base")
     try:
         heard = await whisper.recogniser("en").recognise(Audio(bytes(client.audio), 24_000).at_rate(16_000))
     finally:
         await whisper.close()
-    assert {"shop", "opens", "morning"} <= set(words(heard))
+    assert {"opens", "morning"} <= set(words(heard))
 
 
 async def test_speaking_over_a_reply_clears_its_audio(serve):

@@ -163,7 +163,7 @@ async def test_a_typed_message_during_a_call_interrupts_and_is_answered_aloud():
 
         assert [event.text for event in events if event.type == "agent"] == ["Typed and heard."]
         assert call.voice.texts[-1] == "Typed and heard."
-        assert call.transcript[1] == ("agent", "one two three four")
+        assert call.transcript[1] == ("agent", "one two three four five")
 
 
 @pytest.mark.parametrize("hang_up_at", [0.5, 1.5, 2.1, 2.3, 2.48, 4, 5.3, 5.7])

@@ -66,10 +66,10 @@ def serve(apps: tuple[Path, ...], host: str, port: int, db: str, public_url: str
 @_db
 def demo(host: str, port: int, db: str) -> None:
     """Serve the bundled example, on the embedded model or on OPENAI_BASE_URL, OPENAI_API_KEY and OPENAI_MODEL."""
-    from antiphon.server.cli import demo, serving
+    from antiphon.server.cli import demonstration, serving
 
-    app = demo.with_chosen_model(load_app(_BUNDLED / "demo.yaml"))
-    serving.serve([app], host=host, port=port, db=db, first=lambda: demo.download(app))
+    app = demonstration.with_chosen_model(load_app(_BUNDLED / "demo.yaml"))
+    serving.serve([app], host=host, port=port, db=db, first=lambda: demonstration.download(app))
 
 
 @main.command()
