@@ -29,7 +29,7 @@ class ScriptedRecogniser:
         self._phrases[pitch] = text
         return _tone(_LOWEST_HZ + pitch * _STEP_HZ, seconds, rate)
 
-    async def recognise(self, speech: Audio) -> str:
+    async def recognise(self, speech: Audio, *, context: str = "") -> str:
         size, samples = round(_WINDOW_S * speech.rate), speech.samples
         windows = samples[: len(samples) // size * size].reshape(-1, size)
         loud = windows[windows.std(axis=1) > _AUDIBLE_RMS]

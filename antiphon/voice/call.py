@@ -37,7 +37,7 @@ class Call:
         self._loop = asyncio.get_running_loop()
         self._tasks = Tasks()
         self._turns = Turns()
-        self._hearing = Hearing(engines.recogniser, self._tasks)
+        self._hearing = Hearing(engines.recogniser, session.log.events, self._tasks)
         self._playout = Playout(line)
         self._timer: asyncio.TimerHandle | None = None
         self._recognition: asyncio.Task[None] | None = None

@@ -16,10 +16,11 @@ class Detector(Protocol):
 
 
 class Recogniser(Protocol):
-    async def recognise(self, speech: Audio) -> str:
+    async def recognise(self, speech: Audio, *, context: str) -> str:
         """The words in at most 20 s of audio at 16 kHz, or "" if there are none.
 
         It is asked at each short pause about all of the turn so far, and cancelled if the caller carries on.
+        `context` is the last that was said before, by either side, and may be ignored.
         """
 
 

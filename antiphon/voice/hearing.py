@@ -2,10 +2,12 @@
 
 import asyncio
 import functools
-from collections.abc import Awaitable, Callable
+import itertools
+from collections.abc import Awaitable, Callable, Sequence
 
 import numpy as np
 
+from antiphon.agents.events import AgentSaid, Event, UserSaid
 from antiphon.agents.tasks import Tasks
 from antiphon.voice.audio import HEARING_RATE, Audio
 from antiphon.voice.engines import FRAME_SAMPLES, Recogniser
@@ -16,11 +18,13 @@ _LEAD_IN_FRAMES = round(0.5 / _FRAME_S)
 _PART_FRAMES = round(16 / _FRAME_S)
 _SPLIT_FROM_FRAME = round(9 / _FRAME_S)
 _GAP_FRAMES = 4
+_CONTEXT_MESSAGES, _CONTEXT_CHARACTERS = 4, 1000
 
 
 class Hearing:
-    def __init__(self, recogniser: Recogniser, tasks: Tasks) -> None:
-        self._recogniser, self._tasks = recogniser, tasks
+    def __init__(self, recogniser: Recogniser, events: Sequence[Event], tasks: Tasks) -> None:
+        """`events` is the session's log, which goes on growing."""
+        self._recogniser, self._events, self._tasks = recogniser, events, tasks
         self._earlier: list[asyncio.Task[str]] = []
         self._frames: list[tuple[Audio, bool]] = []
         self._in_turn = False
@@ -63,4 +67,10 @@ class Hearing:
     async def _recognise(self, frames: list[tuple[Audio, bool]]) -> str:
         if not any(speech for _, speech in frames):
             return ""
-        return (await self._recogniser.recognise(Audio(b"".join(f.pcm for f, _ in frames), HEARING_RATE))).strip()
+        speech = Audio(b"".join(frame.pcm for frame, _ in frames), HEARING_RATE)
+        return (await self._recogniser.recognise(speech, context=self._context())).strip()
+
+    def _context(self) -> str:
+        said = (event.text for event in reversed(self._events) if isinstance(event, UserSaid | AgentSaid))
+        latest = list(itertools.islice(filter(None, said), _CONTEXT_MESSAGES))
+        return " ".join(reversed(latest))[-_CONTEXT_CHARACTERS:]

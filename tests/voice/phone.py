@@ -15,7 +15,7 @@ class SlowRecogniser(ScriptedRecogniser):
         super().__init__()
         self.seconds, self.given = seconds, []
 
-    async def recognise(self, speech):
+    async def recognise(self, speech, *, context):
         self.given.append(speech.seconds)
         await asyncio.sleep(self.seconds)
         return await super().recognise(speech)

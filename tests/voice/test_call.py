@@ -124,7 +124,7 @@ async def test_a_failed_model_is_apologised_for_aloud():
 @in_virtual_time
 async def test_a_failed_recogniser_costs_one_turn_and_not_the_call():
     class FailsOnce(SlowRecogniser):
-        async def recognise(self, speech):
+        async def recognise(self, speech, *, context):
             words = await super().recognise(speech)
             assert len(self.given) > 1
             return words

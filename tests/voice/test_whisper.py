@@ -22,9 +22,9 @@ def base():
     return decoder_for("openai/whisper-base")
 
 
-def hear(decoder, audio, hints=()):
+def hear(decoder, audio, hints=(), context=""):
     padded = Audio(silence(0.4).pcm + audio.pcm + silence(0.1).pcm, audio.rate)
-    return decoder.transcribe(padded, "en", list(hints), lambda: False)
+    return decoder.transcribe(padded, "en", list(hints), context, lambda: False)
 
 
 def test_a_loop_is_found_where_it_begins():
@@ -49,10 +49,17 @@ def test_a_hint_settles_the_spelling_of_a_name(base):
     assert "katharyn" in words(hear(base, speech, ["Katharyn"]))
 
 
-def test_silence_and_hiss_hold_no_words(base):
+def test_what_was_said_before_settles_the_spelling_too(base):
+    heard = hear(base, spoken("I would like to speak to Katharyn."), context="Katharyn is in today. Ask for Katharyn.")
+
+    assert "katharyn" in words(heard)
+
+
+@pytest.mark.parametrize("context", ["", "Shall I block the card? Yes. Shall I send a new one?"])
+def test_silence_and_hiss_hold_no_words(base, context):
     hiss = Audio.from_samples(np.random.default_rng(0).normal(0, 0.02, 32_000), 16_000)
 
-    assert [hear(base, silence(2)), hear(base, hiss)] == ["", ""]
+    assert [hear(base, silence(2), context=context), hear(base, hiss, context=context)] == ["", ""]
 
 
 def test_a_model_that_loops_in_the_short_window_still_gives_each_word_once():

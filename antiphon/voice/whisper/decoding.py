@@ -1,6 +1,8 @@
 """The Whisper worker: greedy decoding over a short window, with guards against loops and words made of noise."""
 
+import functools
 import math
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,8 +22,8 @@ from antiphon.voice.worker import Handler, Message, processors, serve
 _SHORT_WINDOW_S, _FULL_WINDOW_S = 10, 30
 _TRAILING_S = 2
 _TOKENS_A_SECOND, _SPARE_TOKENS = 10, 12
-_MAX_TOKENS = 448
-_NO_SPEECH_ABOVE, _SURE_ABOVE = 0.6, -0.4
+_MAX_TOKENS, _CONTEXT_TOKENS = 448, 80
+_NO_SPEECH_ABOVE, _SURE_ABOVE, _GUESS_BELOW = 0.6, -0.4, -1.0
 
 
 @dataclass(frozen=True)
@@ -29,23 +31,38 @@ class _Reading:
     tokens: list[int]
     looped: bool
     no_speech: bool
+    score: float
+    """The mean log-probability of its tokens."""
 
 
 class Decoder:
     def __init__(self, folder: str, device: str) -> None:
         precision = "int8" if device == "cpu" else "auto"
         self.model = WhisperModel(folder, device=device, compute_type=precision, cpu_threads=processors())
-        self.transcribe(Audio(bytes(HEARING_RATE), HEARING_RATE), "en", [], lambda: False)
+        self.transcribe(Audio(bytes(HEARING_RATE), HEARING_RATE), "en", [], "", lambda: False)
 
-    def transcribe(self, speech: Audio, language: str, hints: list[str], called_off: Callable[[], bool]) -> str:
+    def transcribe(
+        self, speech: Audio, language: str, hints: list[str], context: str, called_off: Callable[[], bool]
+    ) -> str:
         tokenizer = Tokenizer(self.model.hf_tokenizer, self.model.model.is_multilingual, "transcribe", language)
-        prompt = self.model.get_prompt(tokenizer, [], without_timestamps=True, hotwords=", ".join(hints))
+        prompted = functools.partial(
+            self.model.get_prompt, tokenizer, without_timestamps=True, hotwords=", ".join(hints)
+        )
+        bare = prompted([])
+        room = min(_CONTEXT_TOKENS, _MAX_TOKENS // 2 - len(bare))
+        prompt = prompted(tokenizer.encode(f" {context}")[-room:]) if context and room > 0 else bare
         short = min(max(_SHORT_WINDOW_S, math.ceil(speech.seconds) + _TRAILING_S), _FULL_WINDOW_S)
         for window_s in sorted({short, _FULL_WINDOW_S}):
             encoded = self._encode(speech, window_s)
             if called_off():
                 return ""
             reading = self._read(encoded, prompt, speech.seconds)
+            # Given a noise, Whisper carries its context on or copies from it, and that must not be taken for a "yes".
+            suspect = reading.looped or _words(tokenizer.decode(reading.tokens)) in _words(context)
+            if prompt is not bare and (suspect or reading.score < _SURE_ABOVE):
+                unaided = self._read(encoded, bare, speech.seconds)
+                if suspect or unaided.no_speech or reading.score < _GUESS_BELOW:
+                    reading = unaided
             if reading.no_speech:
                 return ""
             if not reading.looped:
@@ -71,7 +88,12 @@ class Decoder:
         )
         tokens = result.sequences_ids[0]
         no_speech = result.no_speech_prob > _NO_SPEECH_ABOVE and result.scores[0] < _SURE_ABOVE
-        return _Reading(tokens, len(tokens) >= allowed or loop_start(tokens) is not None, no_speech)
+        looped = len(tokens) >= allowed or loop_start(tokens) is not None
+        return _Reading(tokens, looped, no_speech, result.scores[0])
+
+
+def _words(text: str) -> str:
+    return " ".join(["", *re.findall(r"\w+", text.lower()), ""])
 
 
 def _decoder(folder: str) -> Decoder:
@@ -87,7 +109,7 @@ def _load() -> tuple[Json, Handler]:
     decoder = _decoder(sys.argv[1])
 
     def do(job: Json, pcm: bytes, called_off: Callable[[], bool]) -> Message:
-        return {"text": decoder.transcribe(Audio(pcm, HEARING_RATE), job["language"], job["hints"], called_off)}, b""
+        return {"text": decoder.transcribe(Audio(pcm, HEARING_RATE), called_off=called_off, **job)}, b""
 
     return {"languages": decoder.model.supported_languages, "device": decoder.model.model.device}, do
 

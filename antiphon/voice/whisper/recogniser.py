@@ -37,6 +37,7 @@ class WhisperRecogniser:
     language: str
     hints: Sequence[str]
 
-    async def recognise(self, speech: Audio) -> str:
-        answer, _ = await self.worker.run({"language": self.language, "hints": list(self.hints)}, speech.pcm)
+    async def recognise(self, speech: Audio, *, context: str = "") -> str:
+        job = {"language": self.language, "hints": list(self.hints), "context": context}
+        answer, _ = await self.worker.run(job, speech.pcm)
         return str(answer["text"])
