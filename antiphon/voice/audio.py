@@ -25,7 +25,7 @@ class Audio:
     @property
     def samples(self) -> Samples:
         """From -1 to 1."""
-        return (np.frombuffer(self.pcm, "<i2") / np.float32(32768)).astype(np.float32, copy=False)
+        return np.asarray(np.frombuffer(self.pcm, "<i2") / np.float32(32768), np.float32)
 
     @property
     def seconds(self) -> float:
