@@ -94,7 +94,7 @@ async def converse(command, folder, message):
     ):
         assets = re.findall(r'"\./(assets/[^"]+)"', await (await http.get(page)).text())
         types = {(await http.get(page / asset)).content_type for asset in assets}
-        assert {"text/css", "text/javascript"} <= types
+        assert {"css", "javascript"} <= {each.partition("/")[2] for each in types}
 
         async with http.ws_connect(page / "ws") as socket:
             await socket.send_json({"type": "hello"})

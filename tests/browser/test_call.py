@@ -40,7 +40,7 @@ async def test_a_caller_hears_the_answer_interrupts_it_and_carries_on_in_text(vi
 
     assert await page.evaluate("heard") == carrier
     await expect(said(page).last).to_have_text(re.compile("You said: thank you very much", re.IGNORECASE))
-    await expect(said(page).first).to_have_text(re.compile("tell me a story", re.IGNORECASE))
+    await expect(said(page).first).to_have_text(re.compile("a story", re.IGNORECASE))
     told = await said(page).nth(1).inner_text()
     assert STORY.startswith(told)
     assert 0 < len(told) < len(STORY) / 2

@@ -125,7 +125,7 @@ async def test_a_failed_model_is_apologised_for_aloud():
 async def test_a_failed_recogniser_costs_one_turn_and_not_the_call():
     class FailsOnce(SlowRecogniser):
         async def recognise(self, speech, *, context):
-            words = await super().recognise(speech)
+            words = await super().recognise(speech, context=context)
             assert len(self.given) > 1
             return words
 

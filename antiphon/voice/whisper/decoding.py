@@ -15,7 +15,7 @@ from faster_whisper.tokenizer import Tokenizer
 
 from antiphon.agents.models.protocol import Json
 from antiphon.voice.audio import HEARING_RATE, Audio
-from antiphon.voice.whisper.loops import loop_start
+from antiphon.voice.whisper.loops import is_repetition, loop_start
 from antiphon.voice.worker import Handler, Message, processors, serve
 
 # Whisper was trained on 30 s. The encoder's cost follows the window, and below 10 s the decoder loops more often.
@@ -65,7 +65,7 @@ class Decoder:
                     reading = unaided
             if reading.no_speech:
                 return ""
-            if not reading.looped:
+            if not (reading.looped or is_repetition(_words(tokenizer.decode(reading.tokens)))):
                 break
         text: str = tokenizer.decode(reading.tokens[: loop_start(reading.tokens)]).strip()
         return text if any(character.isalnum() for character in text) else ""

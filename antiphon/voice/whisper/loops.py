@@ -15,3 +15,9 @@ def loop_start(tokens: Sequence[int]) -> int | None:
         if repeated >= max(period, 10):
             return len(tokens) - repeated
     return None
+
+
+def is_repetition(text: str) -> bool:
+    """Whether all of it is the same words twice or more. People do say that, so it is only a reason to look again."""
+    words = text.split()
+    return any(words == words[:size] * (len(words) // size) for size in range(1, len(words) // 2 + 1))
