@@ -86,5 +86,5 @@ async def test_90_s_of_speech_without_a_pause_is_all_heard(server):
 
     # Recognition is not perfect, but a stretch that was dropped would take neighbours with it.
     missed = [index for index, thing in enumerate(things) if thing not in heard]
-    assert len(missed) <= 3, heard
+    assert len(missed) <= 3, " ".join(heard)
     assert all(later - earlier > 1 for earlier, later in itertools.pairwise(missed))

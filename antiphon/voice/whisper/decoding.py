@@ -45,8 +45,10 @@ class Decoder:
         self, speech: Audio, language: str, hints: list[str], context: str, called_off: Callable[[], bool]
     ) -> str:
         tokenizer = Tokenizer(self.model.hf_tokenizer, self.model.model.is_multilingual, "transcribe", language)
+        # In long speech the decoder can skip whole sentences, unless it has to say when each was spoken.
+        brief = speech.seconds + _TRAILING_S <= _SHORT_WINDOW_S
         prompted = functools.partial(
-            self.model.get_prompt, tokenizer, without_timestamps=True, hotwords=", ".join(hints)
+            self.model.get_prompt, tokenizer, without_timestamps=brief, hotwords=", ".join(hints)
         )
         bare = prompted([])
         room = min(_CONTEXT_TOKENS, _MAX_TOKENS // 2 - len(bare))
@@ -56,11 +58,11 @@ class Decoder:
             encoded = self._encode(speech, window_s)
             if called_off():
                 return ""
-            reading = self._read(encoded, prompt, speech.seconds)
+            reading = self._read(encoded, prompt, tokenizer.eot, speech.seconds)
             # Given a noise, Whisper carries its context on or copies from it, and that must not be taken for a "yes".
             suspect = reading.looped or _words(tokenizer.decode(reading.tokens)) in _words(context)
             if prompt is not bare and (suspect or reading.score < _SURE_ABOVE):
-                unaided = self._read(encoded, bare, speech.seconds)
+                unaided = self._read(encoded, bare, tokenizer.eot, speech.seconds)
                 if suspect or unaided.no_speech or reading.score < _GUESS_BELOW:
                     reading = unaided
             if reading.no_speech:
@@ -74,7 +76,7 @@ class Decoder:
         padded = np.pad(speech.samples, (0, window_s * HEARING_RATE - len(speech.pcm) // 2))
         return self.model.encode(self.model.feature_extractor(padded, padding=0))
 
-    def _read(self, encoded: Any, prompt: list[int], seconds: float) -> _Reading:
+    def _read(self, encoded: Any, prompt: list[int], first_special: int, seconds: float) -> _Reading:
         # More tokens than a person can say in the time are a loop, and cost more than all the rest.
         allowed = min(_SPARE_TOKENS + round(seconds * _TOKENS_A_SECOND), _MAX_TOKENS // 2)
         [result] = self.model.model.generate(
@@ -86,9 +88,10 @@ class Decoder:
             return_scores=True,
             return_no_speech_prob=True,
         )
-        tokens = result.sequences_ids[0]
+        written = result.sequences_ids[0]
+        tokens = [token for token in written if token < first_special]
         no_speech = result.no_speech_prob > _NO_SPEECH_ABOVE and result.scores[0] < _SURE_ABOVE
-        looped = len(tokens) >= allowed or loop_start(tokens) is not None
+        looped = len(written) >= allowed or loop_start(tokens) is not None
         return _Reading(tokens, looped, no_speech, result.scores[0])
 
 
