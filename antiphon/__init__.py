@@ -20,14 +20,19 @@ __all__ = [
     "Session",
     "Synthesiser",
     "ToolCall",
+    "ToolContext",
     "load_app",
+    "tool",
 ]
 
 if TYPE_CHECKING:
-    from antiphon.agents.app.definition import Agent, App
+    from antiphon.agents.app.definition import App
     from antiphon.agents.app.file import load_app
+    from antiphon.agents.app.steps import Agent
     from antiphon.agents.errors import AntiphonError
     from antiphon.agents.models.protocol import Completion, Model, ModelRequest, ToolCall
+    from antiphon.agents.tools.function import tool
+    from antiphon.agents.tools.protocol import ToolContext
     from antiphon.server.conversation import Session
     from antiphon.server.server import Server
     from antiphon.voice.audio import Audio
@@ -35,7 +40,10 @@ if TYPE_CHECKING:
 else:
     # Each is imported on first use, so that the speech workers and `antiphon check` do not load the whole server.
     _HOMES = {
-        "agents.app.definition": ("Agent", "App"),
+        "agents.app.definition": ("App",),
+        "agents.app.steps": ("Agent",),
+        "agents.tools.function": ("tool",),
+        "agents.tools.protocol": ("ToolContext",),
         "agents.app.file": ("load_app",),
         "agents.errors": ("AntiphonError",),
         "agents.models.protocol": ("Completion", "Model", "ModelRequest", "ToolCall"),

@@ -12,6 +12,8 @@ from antiphon.agents.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
+TIMEOUT = "Total response timeout exceeded"
+
 
 class Draft:
     def __init__(self, agent: str, request: ModelRequest | None = None) -> None:
@@ -22,6 +24,7 @@ class Draft:
         self.outcome: Completion | AntiphonError | None = None
         """None while it is being written, and for good if it was stopped before its end."""
         self.stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.deadline = 0.0
         self._pieces: list[str] = []
         self._grown = asyncio.Event()
         self._writing: asyncio.Task[None] | None = None
@@ -35,7 +38,8 @@ class Draft:
     @classmethod
     def ask(cls, agent: str, model: Model, request: ModelRequest, seconds: float, tasks: Tasks) -> Self:
         draft = cls(agent, request)
-        draft._writing = tasks.start(draft._write(model, request, seconds))
+        draft.deadline = asyncio.get_running_loop().time() + seconds
+        draft._writing = tasks.start(draft._write(model, request))
         return draft
 
     @property
@@ -68,8 +72,8 @@ class Draft:
         self.outcome = error
         self._wake_readers()
 
-    async def _write(self, model: Model, request: ModelRequest, seconds: float) -> None:
-        completion, deadline = Completion(), asyncio.timeout(seconds)
+    async def _write(self, model: Model, request: ModelRequest) -> None:
+        completion, deadline = Completion(), asyncio.timeout_at(self.deadline)
         try:
             async with deadline:
                 async for part in model.stream(request):
@@ -83,7 +87,7 @@ class Draft:
             self.outcome = error
         except Exception as error:
             if deadline.expired():
-                self.outcome = AntiphonError("limit_exceeded", "Total response timeout exceeded")
+                self.outcome = AntiphonError("limit_exceeded", TIMEOUT)
             else:
                 log.exception("The model of agent `%s` failed", self.agent)
                 self.outcome = AntiphonError("model_failed", f"The model raised {type(error).__name__}.")

@@ -4,6 +4,7 @@ from typing import Literal
 
 Code = Literal[
     "bad_frame",
+    "bad_output",
     "bad_settings",
     "empty_reply",
     "forbidden",
@@ -12,12 +13,14 @@ Code = Literal[
     "model_failed",
     "model_unavailable",
     "no_call",
+    "not_pending",
     "server_full",
     "session_conflict",
     "session_ended",
     "speech_failed",
     "speech_unavailable",
     "storage_failed",
+    "template_failed",
     "too_large",
     "unknown_app",
     "unknown_session",

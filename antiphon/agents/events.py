@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from antiphon.agents.errors import Code
-from antiphon.agents.models.protocol import Json, ToolCall
+from antiphon.agents.models.protocol import Json
 
 # Stored with each event. A change that older events cannot be read under takes a new number and a migration.
 VERSION = 1
@@ -36,27 +36,121 @@ class AgentSaid(Logged):
     agent: str
     text: str
     interrupted: bool = False
+    seen: int | None = None
+    """The last event that the model knew of. None for a fixed text."""
+    asks: str | None = None
+    """The `ask_user` call whose question this is."""
     extra: Json = {}
+
+
+class Requested(BaseModel):
+    """One call, frozen: what runs is what is here."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    """Unique everywhere, which a model's own ids are not."""
+    model_id: str
+    name: str
+    arguments: Json = {}
+    extra: Json = {}
+    kind: Literal["tool", "agent", "question", "settled"] = "tool"
+    result: str = ""
+    """Of a `settled` call: a handoff or `finish`, which take effect with their request."""
+    source: str = ""
+    target: str = ""
+    bound: Json = {}
+    writes: bool = False
+    confirm_by: Literal["user", "operator"] | None = None
+    twin: str | None = None
+    """An identical write that was open, or of unknown outcome, as far as the model knew."""
 
 
 class ToolsRequested(Logged):
     type: Literal["tools_requested"] = "tools_requested"
-    reply: str
     agent: str
-    calls: tuple[ToolCall, ...]
+    calls: tuple[Requested, ...]
+    seen: int
+    parent: str | None = None
+    """The call in which `agent` runs as a sub-agent."""
     extra: Json = {}
 
 
-class ToolFinished(Logged):
-    type: Literal["tool_finished"] = "tool_finished"
+class ConfirmationAsked(Logged):
+    type: Literal["confirmation"] = "confirmation"
     call: str
-    status: Literal["done", "failed"]
-    result: str
+    tool: str
+    text: str
+    arguments: Json
+    by: Literal["user", "operator"]
+    expires_at: datetime
+    prepared: JsonValue = None
+    spoken: bool = False
+
+
+class QuestionHeard(Logged):
+    """A spoken question was played to its end."""
+
+    type: Literal["question_heard"] = "question_heard"
+    call: str
+
+
+class QuestionMissed(Logged):
+    """The caller agreed to a question that was not, so it is to be put again."""
+
+    type: Literal["question_missed"] = "question_missed"
+    call: str
+
+
+class Decided(Logged):
+    type: Literal["decided"] = "decided"
+    call: str
+    approved: bool
+    by: Literal["user", "operator"]
+    who: str | None
+    """The operator's name, or the user's id if there is one."""
+    via: Literal["confirm", "words", "judged"]
+
+
+Status = Literal["running", "done", "failed", "declined", "expired", "unknown"]
+
+
+class ToolChanged(Logged):
+    """`running` is stored before the tool runs. Any other status is final."""
+
+    type: Literal["tool"] = "tool"
+    call: str
+    name: str
+    status: Status
+    result: str = ""
+    vars: Json = {}
+    """The variables that it changed. None removes one."""
 
 
 class HandedOff(Logged):
     type: Literal["handoff"] = "handoff"
     agent: str
+
+
+class StepFinished(Logged):
+    type: Literal["step_finished"] = "step_finished"
+    step: str
+    output: JsonValue
+    next: str | None
+
+
+class Summarised(Logged):
+    type: Literal["summarised"] = "summarised"
+    agent: str
+    text: str
+    through: float
+    """The place in the agent's history up to which it stands in."""
+
+
+class Stopped(Logged):
+    """The user stopped the agent's work, so it is not taken up again at the next resume."""
+
+    type: Literal["stopped"] = "stopped"
 
 
 class Failed(Logged):
@@ -65,6 +159,8 @@ class Failed(Logged):
     type: Literal["error"] = "error"
     code: Code
     message: str
+    cause: str | None = None
+    """The server's own words, where `message` is the app's."""
 
 
 class Ended(Logged):
@@ -73,7 +169,21 @@ class Ended(Logged):
 
 
 Event = Annotated[
-    UserSaid | AgentSaid | ToolsRequested | ToolFinished | HandedOff | Failed | Ended, Field(discriminator="type")
+    UserSaid
+    | AgentSaid
+    | ToolsRequested
+    | ConfirmationAsked
+    | QuestionHeard
+    | QuestionMissed
+    | Decided
+    | ToolChanged
+    | HandedOff
+    | StepFinished
+    | Summarised
+    | Stopped
+    | Failed
+    | Ended,
+    Field(discriminator="type"),
 ]
 
 

@@ -1,10 +1,12 @@
 """One session's events, in the store and in memory, and those who follow them."""
 
+import asyncio
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Event, Notice, UserSaid
+from antiphon.agents.flow.standing import Standing
 from antiphon.agents.models.protocol import Usage
 from antiphon.agents.store import Store
 
@@ -12,11 +14,13 @@ Follower = Callable[[Event | Notice], None]
 
 
 class Log:
-    def __init__(self, store: Store, company: str, session: str, events: Sequence[Event]) -> None:
-        self._store, self._company, self.session = store, company, session
+    def __init__(self, store: Store, company: str, session: str, standing: Standing, events: Sequence[Event]) -> None:
+        self._store, self._company, self.session, self.standing = store, company, session, standing
         self._followers: list[Follower] = []
+        self._writing, self._grown = asyncio.Lock(), asyncio.Event()
         self.events: list[Event] = []
         self.messages: dict[str, UserSaid] = {}
+        self.on_growth: Callable[[], None] = lambda: None
         self._extend(events)
 
     @contextlib.contextmanager
@@ -32,23 +36,42 @@ class Log:
         for follower in list(self._followers):
             follower(item)
 
-    async def append(self, *events: Event) -> None:
-        """Store all or none. Calls must not overlap."""
-        numbered = [event.model_copy(update={"seq": seq}) for seq, event in enumerate(events, len(self.events) + 1)]
-        try:
-            await self._store.append(self._company, self.session, numbered)
-        except AntiphonError as error:
-            if error.code == "session_conflict":
-                self._extend(await self._store.read(self._company, self.session, after=len(self.events)))
-            raise
-        self._extend(numbered)
+    async def until(self, condition: Callable[[], object]) -> None:
+        """Cancelling is safe."""
+        while not condition():
+            await self._grown.wait()
 
-    async def add_usage(self, model: str, usage: Usage) -> None:
-        await self._store.add_usage(self._company, self.session, model, usage)
+    async def append(self, *events: Event) -> None:
+        await self.commit(lambda: events)
+
+    async def commit(self, decide: Callable[[], Sequence[Event]]) -> None:
+        """Store all or none of what `decide` returns. Nothing else is stored in between, so what it saw still holds.
+
+        Cancelling is not safe: the log in memory would lag the store.
+        """
+        async with self._writing:
+            numbered = [each.model_copy(update={"seq": seq}) for seq, each in enumerate(decide(), len(self.events) + 1)]
+            if not numbered:
+                return
+            try:
+                await self._store.append(self._company, self.session, numbered)
+            except AntiphonError as error:
+                if error.code == "session_conflict":
+                    self._extend(await self._store.read(self._company, self.session, after=len(self.events)))
+                raise
+            self._extend(numbered)
+
+    async def add_usage(self, model: str, usage: Usage | None) -> None:
+        if usage:
+            await self._store.add_usage(self._company, self.session, usage.model or model, usage)
 
     def _extend(self, events: Sequence[Event]) -> None:
         for event in events:
             self.events.append(event)
+            self.standing.apply(event)
             if isinstance(event, UserSaid):
                 self.messages[event.id] = event
             self.announce(event)
+        self._grown.set()
+        self._grown = asyncio.Event()
+        self.on_growth()

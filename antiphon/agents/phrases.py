@@ -1,13 +1,32 @@
 """What the server itself says, and the voice it says it in, by language."""
 
+from typing import Literal
+
 DEFAULT_VOICES = {"en": "en_US-ljspeech-medium"}
 
-_APOLOGIES = {
-    "en": "Sorry, something went wrong. Could you say that again?",
-    "ru": "Извините, что-то пошло не так. Повторите, пожалуйста.",
+Phrase = Literal["failed", "limit_exceeded", "confirm", "repeat_running", "repeat_unknown", "repeat_done", "operator"]
+
+_PHRASES: dict[str, dict[Phrase, str]] = {
+    "en": {
+        "failed": "Sorry, something went wrong. Could you say that again?",
+        "limit_exceeded": "Sorry, I could not finish that. Could we take it one step at a time?",
+        "confirm": "Shall I go ahead?",
+        "repeat_running": "The same action is already under way, so this would do it twice.",
+        "repeat_unknown": "The same action was tried before and may have gone through, so this could do it twice.",
+        "repeat_done": "The same action has just been done, so this would do it twice.",
+        "operator": "This needs approval, and I have asked for it.",
+    },
+    "ru": {
+        "failed": "Извините, что-то пошло не так. Повторите, пожалуйста.",
+        "limit_exceeded": "Извините, не получилось довести это до конца. Давайте попробуем по шагам.",
+        "confirm": "Выполнить?",
+        "repeat_running": "Такое же действие уже выполняется, поэтому оно повторится.",
+        "repeat_unknown": "Такое же действие уже запускалось и могло выполниться, поэтому оно может повториться.",
+        "repeat_done": "Такое же действие только что выполнено, поэтому оно повторится.",
+        "operator": "Для этого нужно одобрение, запрос уже отправлен.",
+    },
 }
 
 
-def apology(language: str) -> str:
-    """Spoken on a call in place of a reply that failed."""
-    return _APOLOGIES.get(language, _APOLOGIES["en"])
+def phrase(name: Phrase, language: str) -> str:
+    return _PHRASES.get(language, _PHRASES["en"])[name]

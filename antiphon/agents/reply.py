@@ -1,136 +1,200 @@
-"""The agents' turn: everything between a user's message and waiting for the next."""
+"""The agents' turn: all that is said, and every step that is taken, until the conversation waits for a person."""
 
 import asyncio
+import contextlib
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Protocol
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
 
-from antiphon.agents.app.definition import App
-from antiphon.agents.draft import Draft
+from antiphon.agents.cast import Cast
+from antiphon.agents.delivery import Delivery, Speaker
+from antiphon.agents.draft import TIMEOUT, Draft
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.events import AgentSaid, Delta, Event, Failed, Trouble
-from antiphon.agents.handoff import settle_calls
+from antiphon.agents.events import ConfirmationAsked, Ended, Event, Failed, QuestionHeard, StepFinished, Trouble
+from antiphon.agents.flow.calls import Call, Phase
+from antiphon.agents.flow.history import worded
+from antiphon.agents.flow.standing import Move
 from antiphon.agents.log import Log
-from antiphon.agents.models.protocol import Completion, Model, ModelRequest
-from antiphon.agents.phrases import apology
-from antiphon.agents.position import position
-from antiphon.agents.prompt import request_for
-from antiphon.agents.tasks import Tasks
+from antiphon.agents.models.protocol import Completion
+from antiphon.agents.stopwatch import Stopwatch
+from antiphon.agents.templates import render
+from antiphon.agents.tools.confirmation import question_for
+from antiphon.agents.tools.requests import Requests
+from antiphon.agents.unspoken import think
 
 logger = logging.getLogger(__name__)
+T = TypeVar("T")
+
+MAX_STEPS_IN_A_ROW = 100
+# A tool that is nearly done when the user speaks is waited for, so that one reply does for both.
+_GRACE_S = 1.0
 
 
-class Speaker(Protocol):
-    async def speak(self, draft: Draft) -> int:
-        """Return how many characters were heard: at the draft's end, or at once when it is stopped.
-
-        A speaker that cannot go on makes the draft fail.
-        """
-
-
-@dataclass(frozen=True)
-class Cast:
-    """An app's agents, with the models that play them."""
-
-    app: App
-    models: Mapping[str, Model]
-    tasks: Tasks
-
-    def request(self, events: Sequence[Event]) -> tuple[str, ModelRequest]:
-        """The agent that is next after those events, and what its model would be asked."""
-        agent = position(self.app, events).agent
-        return agent, request_for(self.app, agent, events, datetime.now(UTC))
-
-    def draft(self, events: Sequence[Event], spent_s: float = 0) -> Draft:
-        name, request = self.request(events)
-        agent = self.app.agents[name]
-        return Draft.ask(name, self.models[agent.model], request, agent.limits.seconds - spent_s, self.tasks)
+class _StoppedError(Exception):
+    pass
 
 
 class Reply:
     """It is ended by `stop`, not by cancelling, so that what the user got always reaches the log."""
 
-    def __init__(self, cast: Cast, log: Log, draft: Draft, speaker: Speaker | None) -> None:
-        self._cast, self._log, self._draft, self._speaker = cast, log, draft, speaker
-        self._shown = 0
-        self._spent_s = 0.0
-
-    @property
-    def so_far(self) -> Delta | None:
-        """The text that has been announced and is not yet in the log."""
-        return Delta(self._draft.id, self._draft.text[: self._shown]) if self._shown else None
+    def __init__(
+        self, cast: Cast, log: Log, stopwatch: Stopwatch, speaker: Callable[[], Speaker | None], offered: Draft | None
+    ) -> None:
+        """`offered` is a draft that was begun early, and is used if it still fits."""
+        self._cast, self._app, self._log, self._standing = cast, cast.app, log, log.standing
+        self._stopwatch, self._speaker, self._offered = stopwatch, speaker, offered
+        self.delivery = Delivery(log, stopwatch, speaker)
 
     def stop(self) -> None:
-        self._draft.stop()
+        self.delivery.stop()
 
     async def run(self) -> None:
+        going_on = True
         try:
-            await self._answer()
+            while going_on and not self.delivery.stopped.done() and (move := self._standing.move):
+                try:
+                    await self._make(move)
+                except _StoppedError:
+                    pass
+                except AntiphonError as error:
+                    going_on = await self._fail(error)
+                except Exception:
+                    logger.exception("Session %s: a reply failed", self._log.session)
+                    cause = "The reply failed; the server's log has the cause."
+                    going_on = await self._fail(AntiphonError("internal", cause))
+        finally:
+            if self._offered:
+                self._offered.stop()
+
+    @property
+    def _agent(self) -> str:
+        """The one that has the conversation, or else the nearest thing to it."""
+        step = self._standing.place.step
+        return step if step and step in self._app.agents else self._app.first_agent
+
+    async def _make(self, move: Move) -> None:
+        standing, step = self._standing, self._standing.place.step
+        if move is Move.GREET:
+            await self._log.append(
+                await self.delivery.say(self._agent, render(self._app.greeting or "", standing.scope))
+            )
+        elif move is Move.ASK:
+            await self._ask(next(standing.in_phase(Phase.UNASKED)))
+        elif move is Move.WAIT:
+            seconds = self._stopwatch.left_for(self._app.agents[self._agent])
+            if not await self._wait(lambda: standing.move is not Move.WAIT, seconds):
+                raise AntiphonError("limit_exceeded", TIMEOUT)
+        elif len(standing.place.finished) >= MAX_STEPS_IN_A_ROW:
+            raise AntiphonError("limit_exceeded", f"The flow took {MAX_STEPS_IN_A_ROW} steps without needing the user.")
+        else:
+            assert step
+            finished = len(standing.place.finished)
+            await (self._answer(step) if step in self._app.agents else self._take_fixed(step))
+            if len(standing.place.finished) != finished:
+                self._stopwatch.restart()
+
+    async def _take_fixed(self, name: str) -> None:
+        step = self._app.steps[name]
+        if not step.say:
+            await self._log.append(Ended(reason="end"))
             return
-        except AntiphonError as error:
-            failure = Failed(code=error.code, message=error.message)
-        except Exception:
-            logger.exception("Session %s: a reply failed", self._log.session)
-            failure = Failed(code="internal", message="The reply failed; the server's log has the cause.")
-        stopped, self._shown = self._draft.stopped.done(), 0
-        self._draft.stop()
-        self._draft = Draft.fixed(self._draft.agent, apology(self._cast.app.language_code))
-        logger.warning("Session %s: %s", self._log.session, failure.message)
+        text = render(step.say, self._standing.scope).strip()
+        said = [await self.delivery.say(name, text)] if text else []
+        await self._log.append(*said, StepFinished(step=name, output=text, next=step.next))
+
+    async def _ask(self, call: Call) -> None:
+        if call.request.kind == "question":
+            said = await self.delivery.say(call.batch.request.agent, call.request.arguments["question"])
+            await self._log.append(said.model_copy(update={"asks": call.request.id if said.text else None}))
+            return
+        event = await self._unless_stopped(question_for(self._cast, self._log, call))
+        if isinstance(event, ConfirmationAsked):
+            event = event.model_copy(update={"spoken": self._speaker() is not None})
+        await self._log.commit(lambda: [event] if call.phase is Phase.UNASKED else [])
+        if isinstance(event, ConfirmationAsked) and event.spoken and call.put:
+            words = worded(event) if event.by == "user" else self._app.phrase("operator")
+            if await self.delivery.speak_only(self._agent, words):
+                await self._log.append(QuestionHeard(call=event.call))
+
+    async def _answer(self, name: str) -> None:
+        cast, standing, agent = self._cast, self._standing, self._app.agents[name]
+        if not cast.toolbox.is_ready(self._app, name):
+            await self._unless_stopped(cast.toolbox.ready(agent.tool_names))
+        if any(call.working for call in standing.open.values()):
+            await self._wait(lambda: not any(call.working for call in standing.open.values()), _GRACE_S)
+            if standing.move is not Move.ACT:
+                return
+        seen, draft = standing.seq, self._draft(name)
+        said: list[Event] = []
+        if agent.speaks:
+            text, completion = await self.delivery.give(draft)
+            output: Any = text
+            said += [self.delivery.as_event(draft, text, completion, seen)] if self.delivery.so_far else []
+        else:
+            output, completion = await self._unless_stopped(think(cast, self._log, draft))
+            text = ""
+        failure = draft.outcome if isinstance(draft.outcome, AntiphonError) else None
+
+        def events() -> list[Event]:
+            nonlocal failure
+            if completion and completion.calls:
+                requests = Requests(cast, standing, name, seen)
+                failure = requests.over_limit(completion.calls)
+                return said if failure else [*said, *requests.events(completion, text)]
+            if failure or (agent.speaks and not text) or agent.dialogue:
+                return said
+            if standing.open or standing.has_news(seen):  # The step lasts until its late results have been told.
+                return said or [self.delivery.as_event(draft, "", Completion(), seen)]
+            return [*said, StepFinished(step=name, output=output, next=agent.next)]
+
+        await self._log.commit(events)
+        if agent.speaks and isinstance(draft.outcome, Completion):
+            await self._log.add_usage(agent.model, draft.outcome.usage)
+        if failure:
+            raise failure
+        if agent.speaks and not (text or self.delivery.stopped.done() or (completion and completion.calls)):
+            raise AntiphonError("empty_reply", "The model's answer was empty.")
+
+    def _draft(self, name: str) -> Draft:
+        request, offered = self._cast.prompt(self._standing, name).request(), self._offered
+        self._offered = None
+        if offered and (offered.agent, offered.request) == (name, request) and not offered.stopped.done():
+            return offered
+        if offered:
+            offered.stop()
+        return self._cast.draft(name, request, self._stopwatch.left_for(self._app.agents[name]))
+
+    async def _fail(self, error: AntiphonError) -> bool:
+        """Return whether there is something new to go on with."""
+        logger.warning("Session %s: %s%s", self._log.session, error, f" {error.__cause__}" if error.__cause__ else "")
+        self.delivery.forget()
+        at_limit = error.code == "limit_exceeded"
+        own = self._app.phrases.get("limit_exceeded") if at_limit else None
+        failure, stored = Failed(code=error.code, message=own or error.message, cause=own and error.message), True
         try:
             await self._log.append(failure)
         except AntiphonError:
+            stored = False
             self._log.announce(Trouble(failure.code, failure.message))
-        if self._speaker and not stopped:
-            await self._speaker.speak(self._draft)
+        with contextlib.suppress(AntiphonError):
+            await self.delivery.speak_only(self._agent, self._app.phrase("limit_exceeded" if at_limit else "failed"))
+        self._stopwatch.restart()
+        return stored and self._standing.move is not Move.WAIT
 
-    async def _answer(self) -> None:
-        app = self._cast.app
-        while True:
-            draft = self._draft
-            heard = await self._deliver(draft)
-            text, outcome = draft.text[:heard].rstrip(), draft.outcome
-            completion = outcome if isinstance(outcome, Completion) and text == draft.text.rstrip() else None
-            calls = completion.calls if completion else ()
-            over_limit = position(app, self._log.events).steps >= app.agents[draft.agent].limits.steps
+    async def _wait(self, condition: Callable[[], object], seconds: float) -> bool:
+        try:
+            await self._unless_stopped(asyncio.wait_for(self._log.until(condition), seconds))
+        except TimeoutError:
+            return False
+        return True
 
-            events: list[Event] = []
-            if self._shown:
-                extra = completion.extra if completion and not calls else {}
-                events.append(
-                    AgentSaid(reply=draft.id, agent=draft.agent, text=text, interrupted=not completion, extra=extra)
-                )
-            if completion and calls and not over_limit:
-                events += settle_calls(app, draft.agent, draft.id, completion)
-            if events:
-                await self._log.append(*events)
-            self._shown = 0
-            if isinstance(draft.outcome, Completion) and draft.outcome.usage:
-                await self._log.add_usage(app.agents[draft.agent].model, draft.outcome.usage)
-
-            if isinstance(outcome, AntiphonError):
-                raise outcome
-            if draft.stopped.done() or (text and not calls):
-                return
-            if not calls:
-                raise AntiphonError("empty_reply", "The model's answer was empty.")
-            if over_limit:
-                raise AntiphonError("limit_exceeded", "Sequential tool calls limit exceeded")
-            self._draft = self._cast.draft(self._log.events, self._spent_s)
-
-    async def _deliver(self, draft: Draft) -> int:
-        if not self._speaker:
-            await self._show(draft)
-            return self._shown
-        async with asyncio.TaskGroup() as group:
-            group.create_task(self._show(draft))
-            return await self._speaker.speak(draft)
-
-    async def _show(self, draft: Draft) -> None:
-        loop = asyncio.get_running_loop()
-        began = loop.time()
-        async for text in draft.pieces():
-            self._shown += len(text)
-            self._log.announce(Delta(draft.id, text))
-        self._spent_s += loop.time() - began
+    async def _unless_stopped(self, work: Coroutine[Any, Any, T]) -> T:
+        task: asyncio.Future[Any] = asyncio.ensure_future(work)
+        try:
+            await asyncio.wait([task, self.delivery.stopped], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            task.cancel()
+        if self.delivery.stopped.done():
+            await asyncio.gather(task, return_exceptions=True)
+            raise _StoppedError
+        return task.result()  # type: ignore[no-any-return]

@@ -1,17 +1,24 @@
 """One conversation: it takes the user's messages one at a time, and keeps at most one reply in progress."""
 
 import asyncio
+import contextlib
 import uuid
 from collections.abc import Coroutine
 from typing import Any
 
+from antiphon.agents.cast import Cast
+from antiphon.agents.delivery import Speaker
 from antiphon.agents.draft import Draft
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.events import AgentSaid, Delta, Ended, Event, Idle, UserSaid
+from antiphon.agents.events import Decided, Delta, Ended, Event, Idle, Stopped, UserSaid
+from antiphon.agents.flow.standing import Move, Standing
 from antiphon.agents.log import Log
-from antiphon.agents.position import position
-from antiphon.agents.reply import Cast, Reply, Speaker
+from antiphon.agents.reply import Reply
+from antiphon.agents.stopwatch import Stopwatch
 from antiphon.agents.store import SessionRecord
+from antiphon.agents.summary import summarise
+from antiphon.agents.tools.actions import Actions
+from antiphon.agents.tools.confirmation import decide_by_name
 
 MAX_MESSAGE_CHARACTERS = 16_000
 
@@ -22,47 +29,65 @@ class Session:
     def __init__(self, record: SessionRecord, cast: Cast, log: Log) -> None:
         self.id, self.record, self.app, self.log = record.id, record, cast.app, log
         self.speaker: Speaker | None = None
-        self._cast, self._tasks = cast, cast.tasks
+        self._cast, self._tasks, self._standing = cast, cast.tasks, log.standing
+        self._stopwatch = Stopwatch()
+        self._actions = Actions(cast, log, self._stopwatch)
         self._floor = asyncio.Lock()
         self._wanting_floor = 0
         self._reply: tuple[Reply, asyncio.Task[None]] | None = None
+        self._offered: Draft | None = None
+        self._summarising: asyncio.Task[None] | None = None
         self._idle_announced = True
+        log.on_growth = self._wake  # This also keeps the session in memory while one of its tools runs.
 
     @property
     def ended(self) -> bool:
-        return bool(self.log.events) and isinstance(self.log.events[-1], Ended)
+        return self._standing.ended
 
     @property
     def idle(self) -> bool:
         """When this is false, `Idle` is still to be announced, provided that `advance` is called."""
-        return self._idle_announced and not self._greeting_owed and not position(self.app, self.log.events).reply_owed
-
-    @property
-    def _greeting_owed(self) -> str | None:
-        return None if self.log.events else self.app.greeting
+        return self._idle_announced and not self._standing.move
 
     def replay(self, after: int) -> list[Event | Delta]:
         """What a client that last saw `after` has missed."""
-        so_far = self._reply[0].so_far if self._reply else None
+        so_far = self._reply[0].delivery.so_far if self._reply else None
         return [*self.log.events[after:], *([so_far] if so_far else [])]
 
-    def draft(self, spoken: str) -> Draft:
-        """Begin the answer to words that may yet turn out not to be the user's whole turn."""
-        return self._cast.draft([*self.log.events, UserSaid(id="", text=spoken, spoken=True)])
+    def draft(self, text: str, *, spoken: bool = True) -> Draft | None:
+        """Begin the answer to words that may yet turn out not to be the user's whole turn, if an agent is next."""
+        said = UserSaid(seq=len(self.log.events) + 1, id="", text=text, spoken=spoken)
+        standing = Standing(self.app, self.record.user, [*self.log.events, said])
+        name, busy = standing.place.step or "", any(call.working for call in standing.open.values())
+        if standing.move is Move.ACT and name in self.app.agents and not busy:
+            with contextlib.suppress(AntiphonError):  # The reply will report it.
+                if self._cast.toolbox.is_ready(self.app, name):
+                    request = self._cast.prompt(standing, name).request()
+                    return self._cast.draft(name, request, self.app.agents[name].limits.seconds)
+        return None
 
-    async def accept(self, text: str, message_id: str | None = None, *, spoken: Draft | None = None) -> UserSaid:
+    async def accept(
+        self, text: str, message_id: str | None = None, *, spoken: bool = False, draft: Draft | None = None
+    ) -> UserSaid:
         """Store the message, unless its id is known, and begin the reply: from that draft, if it still fits."""
         if not text.strip():
             raise AntiphonError("bad_frame", "The message has no text.")
         if len(text) > MAX_MESSAGE_CHARACTERS:
             limit = f"the limit is {MAX_MESSAGE_CHARACTERS:,}"
             raise AntiphonError("too_large", f"The message has {len(text):,} characters; {limit}.")
-        said = UserSaid(id=message_id or uuid.uuid4().hex, text=text, spoken=spoken is not None)
-        await self._in_turn(self._accept(said, spoken))
+        said = UserSaid(id=message_id or uuid.uuid4().hex, text=text, spoken=spoken)
+        await self._in_turn(self._accept(said, draft))
         return self.log.messages[said.id]
 
+    async def confirm(self, call: str, approve: bool, operator: str | None = None) -> Decided:
+        """Store the decision, unless the same one has been taken already."""
+        await self._in_turn(self._confirm(call, approve, operator))
+        decided = self._standing.calls[call].decided
+        assert decided
+        return decided
+
     async def advance(self) -> None:
-        """Greet a new user, or give the reply that a restart left owing."""
+        """Greet a new user, and take up whatever a restart left unfinished."""
         await self._in_turn(self._advance())
 
     async def interrupt(self) -> None:
@@ -79,69 +104,91 @@ class Session:
             finally:
                 work.close()
                 self._wanting_floor -= 1
-                self._announce_idle()
+                self._wake()
 
         self._wanting_floor += 1
         await self._tasks.finish(hold_floor())
 
     async def _accept(self, said: UserSaid, draft: Draft | None) -> None:
+        def unless_ended() -> list[Event]:
+            if self.ended:
+                raise AntiphonError("session_ended", "This session has ended.")
+            return [said]
+
         if said.id in self.log.messages:
             return
-        if self.ended:
-            raise AntiphonError("session_ended", "This session has ended.")
         await self._stop_reply()
-        events = [*self.log.events, said]
-        if draft and (draft.agent, draft.request) != self._cast.request(events):
-            draft.stop()
-            draft = None
-        draft = draft or self._cast.draft(events)  # The model works while the disk does.
+        self._offer(draft or self.draft(said.text, spoken=said.spoken))  # The model works while the disk does.
         try:
-            await self.log.append(said)
+            await self.log.commit(unless_ended)
         except AntiphonError:
-            draft.stop()
+            self._offer(None)
             raise
-        self._begin(draft)
+        self._idle_announced = False
+
+    async def _confirm(self, call: str, approve: bool, operator: str | None) -> None:
+        if not decide_by_name(self._standing, call, approve, operator):
+            return
+        if not operator:
+            await self._stop_reply()  # It may still be reading the question out.
+        await self.log.commit(lambda: decide_by_name(self._standing, call, approve, operator))
+        self._idle_announced = False
 
     async def _advance(self) -> None:
-        if self._reply:
-            return
-        if position(self.app, self.log.events).reply_owed:
-            self._begin(self._cast.draft(self.log.events))
-        elif text := self._greeting_owed:
-            greeting = self._begin(Draft.fixed(self.app.first_agent, text))
-            if not self.speaker:
-                await greeting
+        if self._standing.move is Move.GREET and not self._reply and not self.speaker:
+            # In text it takes no time, and so comes before any message.
+            await asyncio.wait(
+                [self._begin(), greeted := self._tasks.start(self.log.until(lambda: self.log.events))],
+                return_when=asyncio.FIRST_COMPLETED,
+            )
+            greeted.cancel()
 
     async def _interrupt(self) -> None:
-        if await self._stop_reply() and (stands := position(self.app, self.log.events)).reply_owed:
-            # Without this, the reply that the user stopped would be given after all at the next resume.
-            await self.log.append(AgentSaid(reply=uuid.uuid4().hex, agent=stands.agent, text="", interrupted=True))
+        await self._stop_reply()
+        await self.log.commit(lambda: [Stopped()] if self._standing.move and not self._standing.question else [])
 
     async def _end(self, reason: str) -> None:
         await self._stop_reply()
-        if not self.ended:
-            await self.log.append(Ended(reason=reason))
+        await self.log.commit(lambda: [] if self.ended else [Ended(reason=reason)])
 
-    def _begin(self, draft: Draft) -> asyncio.Task[None]:
+    def _wake(self) -> None:
+        self._actions.wake()
+        if not (self._reply or self._wanting_floor):
+            if self._standing.move and not self._tasks.closed:
+                self._begin()
+            self._offer(None)
+        self._announce_idle()
+
+    def _offer(self, draft: Draft | None) -> None:
+        if self._offered:
+            self._offered.stop()
+        self._offered = draft
+
+    def _begin(self) -> asyncio.Task[None]:
         async def run() -> None:
             try:
                 await reply.run()
             finally:
                 self._reply = None
                 self._announce_idle()
+            self._summarise()
 
         self._idle_announced = False
-        reply = Reply(self._cast, self.log, draft, self.speaker)
-        self._reply = reply, (task := self._tasks.start(run()))
+        self._stopwatch.restart()
+        reply = Reply(self._cast, self.log, self._stopwatch, lambda: self.speaker, self._offered)
+        self._reply, self._offered = (reply, task := self._tasks.start(run())), None
         return task
 
-    async def _stop_reply(self) -> bool:
-        if not self._reply:
-            return False
-        reply, task = self._reply
-        reply.stop()
-        await task
-        return True
+    async def _stop_reply(self) -> None:
+        if self._reply:
+            reply, task = self._reply
+            reply.stop()
+            await task
+
+    def _summarise(self) -> None:
+        wanted = any(agent.context.summary for agent in self.app.agents.values()) and not self._wanting_floor
+        if wanted and not self.ended and (not self._summarising or self._summarising.done()):
+            self._summarising = self._tasks.start(summarise(self._cast, self.log))
 
     def _announce_idle(self) -> None:
         if not (self._reply or self._wanting_floor or self._idle_announced):

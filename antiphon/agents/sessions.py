@@ -1,5 +1,6 @@
 """Opens and resumes one app's sessions."""
 
+import dataclasses
 import hashlib
 import hmac
 import re
@@ -13,16 +14,18 @@ from pydantic import ValidationError
 
 from antiphon.agents.app.definition import App
 from antiphon.agents.app.environment import resolve
+from antiphon.agents.cast import Cast
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Event
+from antiphon.agents.flow.standing import Standing
 from antiphon.agents.log import Log
 from antiphon.agents.models.protocol import Json
-from antiphon.agents.reply import Cast
 from antiphon.agents.session import Session
 from antiphon.agents.store import SessionRecord, Store
 
-# A session keeps its agents when the app changes. These follow the running app, so that a key can be replaced.
-_CONNECTIONS = ("models", "speech", "channels")
+# A session keeps its agents when the app changes. These follow the running app, so that a key can be replaced,
+# and a tool that is taken away or given a confirmation is so for everyone.
+_CONNECTIONS = ("models", "tools", "speech", "channels")
 _ID = re.compile("[0-9a-f]{32}")
 
 
@@ -68,7 +71,7 @@ class Sessions:
         return self._enliven(record, cast, await self._store.read(self._company, session_id))
 
     def _enliven(self, record: SessionRecord, cast: Cast, events: list[Event]) -> Session:
-        log = Log(self._store, self._company, record.id, events)
+        log = Log(self._store, self._company, record.id, Standing(cast.app, record.user), events)
         return self._live.setdefault(record.id, Session(record, cast, log))
 
     async def _earlier_cast(self, version: str) -> Cast:
@@ -76,12 +79,17 @@ class Sessions:
         spare = current.models[current.app.agents[current.app.first_agent].model]
         models = {name: current.models.get(name, spare) for name in stored.get("models") or ["default"]}
         definition = {key: value for key, value in stored.items() if key not in _CONNECTIONS} | {"models": models}
+        # The toolbox is the running app's, so the tools are put back only once the rest has been resolved.
+        listed = {name: agent.get("tools", []) for name, agent in stored["agents"].items()}
+        definition["agents"] = {name: agent | {"tools": []} for name, agent in stored["agents"].items()}
         try:
             app = resolve(App.model_validate(definition), current.app._folder, self._variables)
+            agents = {name: agent.model_copy(update={"tools": listed[name]}) for name, agent in app.agents.items()}
+            app = app.model_copy(update={"agents": agents})
         except ValidationError as error:
             cause = error.errors()[0]["msg"]
             raise AntiphonError("unknown_session", f"This session's version of the app cannot run: {cause}.") from None
-        return self._casts.setdefault(version, Cast(app, models, current.tasks))
+        return self._casts.setdefault(version, dataclasses.replace(current, app=app, models=models))
 
 
 def _hash(token: str) -> str:

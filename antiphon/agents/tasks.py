@@ -16,6 +16,7 @@ class Tasks:
 
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()
+        self.closed = False
 
     def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
@@ -29,7 +30,11 @@ class Tasks:
         await asyncio.wait([task])
         return task.result()
 
-    async def close(self) -> None:
+    async def close(self, *, grace_s: float = 0) -> None:
+        """Cancel what is still running after that long."""
+        self.closed = True
+        if grace_s and self._running:
+            await asyncio.wait(self._running, timeout=grace_s)
         while self._running:
             for task in self._running:
                 task.cancel()

@@ -1,7 +1,7 @@
 """A session as a program that embeds the server sees it."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 
 from antiphon.agents import session as inner
 from antiphon.agents.events import Event, Idle, Notice
@@ -23,20 +23,25 @@ class Session:
         """The stored events, oldest first."""
         return list(self._session.log.events)
 
-    async def send(self, text: str, *, id: str | None = None) -> AsyncIterator[Event | Notice]:  # noqa: A002
+    def send(self, text: str, *, id: str | None = None) -> AsyncIterator[Event | Notice]:  # noqa: A002
         """Yield the stored message, then all that follows until the agent waits for the user.
 
         A message whose `id` is known is yielded again and not answered again. Leaving the loop does not stop the reply.
         """
+        return self._follow(lambda: self._session.accept(text, id))
+
+    def confirm(self, call: str, approve: bool, *, operator: str | None = None) -> AsyncIterator[Event | Notice]:
+        """Decide a confirmation, as the user or as the named operator, and yield as `send` does."""
+        if not isinstance(approve, bool):
+            raise TypeError("`approve` should be True or False.")
+        return self._follow(lambda: self._session.confirm(call, approve, operator))
+
+    async def wait(self) -> None:
+        """Return once the agent waits for a person: after a flow's opening steps, or what a restart left to do."""
         arrivals: asyncio.Queue[Event | Notice] = asyncio.Queue()
         with self._session.log.followed_by(arrivals.put_nowait):
-            said = await self._session.accept(text, id)
-            while not arrivals.empty() and arrivals.get_nowait() is not said:
+            while not self._session.idle and not isinstance(await arrivals.get(), Idle):
                 pass
-            following = not (arrivals.empty() and self._session.idle)
-            yield said
-            while following and not isinstance(item := await arrivals.get(), Idle):
-                yield item
 
     async def interrupt(self) -> None:
         """Stop the reply in progress, and return once what the user got of it is stored."""
@@ -50,3 +55,14 @@ class Session:
             await asyncio.wait([over])
         finally:
             line.hang_up()
+
+    async def _follow(self, begin: Callable[[], Awaitable[Event]]) -> AsyncIterator[Event | Notice]:
+        arrivals: asyncio.Queue[Event | Notice] = asyncio.Queue()
+        with self._session.log.followed_by(arrivals.put_nowait):
+            first = await begin()
+            while not arrivals.empty() and arrivals.get_nowait() is not first:
+                pass
+            following = not (arrivals.empty() and self._session.idle)
+            yield first
+            while following and not isinstance(item := await arrivals.get(), Idle):
+                yield item

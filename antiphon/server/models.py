@@ -1,6 +1,7 @@
 """Builds the language and speech models that apps name. Apps that name the same weights share them."""
 
 import asyncio
+import collections
 import contextlib
 from collections.abc import AsyncIterator, Callable, Coroutine
 from dataclasses import dataclass
@@ -8,14 +9,17 @@ from typing import Any, TypeVar
 
 from antiphon.agents.app.connections import Detection, ModelSettings, Recognition, Synthesis
 from antiphon.agents.app.definition import App
+from antiphon.agents.cast import Cast
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.events import AgentSaid
+from antiphon.agents.events import AgentSaid, UserSaid
+from antiphon.agents.flow.standing import Standing
 from antiphon.agents.models.endpoint import Endpoint
 from antiphon.agents.models.local.model import LocalModel
 from antiphon.agents.models.protocol import Completion, Model, ModelRequest
-from antiphon.agents.phrases import DEFAULT_VOICES, apology
-from antiphon.agents.reply import Cast
+from antiphon.agents.models.resilience import Breaker, Choice, Resilient
+from antiphon.agents.phrases import DEFAULT_VOICES
 from antiphon.agents.tasks import Tasks
+from antiphon.agents.tools.toolbox import Toolbox
 from antiphon.server.loading import Loading
 from antiphon.voice.detectors import Silero, WebRtcDetector
 from antiphon.voice.engines import Detector, Engines, Recogniser, Synthesiser
@@ -40,18 +44,23 @@ class Models:
         """What has to have loaded for the server to be ready."""
         self._tasks = tasks
         self._shared: dict[tuple[object, ...], asyncio.Task[Any]] = {}
+        self._breakers: dict[tuple[object, ...], Breaker] = collections.defaultdict(Breaker)
         self._closing = contextlib.AsyncExitStack()
 
-    async def cast(self, app: App) -> Cast:
-        models: dict[str, Model] = {}
-        cast = Cast(app, models, self._tasks)
+    async def cast(self, app: App, toolbox: Toolbox, tool_tasks: Tasks) -> Cast:
+        models, choices = dict[str, Model](), dict[str, Choice]()
+        cast = Cast(app, models, toolbox, self._tasks, tool_tasks)
         for name, settings in app.models_in_use().items():
             if not isinstance(settings, ModelSettings):
-                models[name] = settings
-            elif settings.local:
-                models[name] = self._local(cast, name, settings.local, settings.context_tokens)
+                choices[name] = Choice(name, settings, Breaker())
+                continue
+            if settings.local:
+                model = self._local(cast, name, settings.local, settings.context_tokens)
             else:
-                models[name] = await self._endpoint(settings)
+                model = await self._endpoint(settings)
+            breaker = self._breakers[settings.local, settings.base_url, settings.model, settings.api_key]
+            choices[name] = Choice(name, model, breaker, settings.fallback_after_s if settings.fallback else None)
+        models |= {name: Resilient([choices[each] for each in app.with_fallbacks(name)]) for name in choices}
         return cast
 
     def speech(self, app: App, *, at_once: bool) -> Loading[Engines]:
@@ -67,7 +76,7 @@ class Models:
         await self._closing.aclose()
 
     async def _endpoint(self, settings: ModelSettings) -> Endpoint:
-        options = settings.model_dump(exclude={"local", "context_tokens"})
+        options = settings.model_dump(exclude={"local", "context_tokens", "fallback", "fallback_after_s"})
         endpoint = await asyncio.to_thread(Endpoint, **options)
         self._closing.push_async_callback(endpoint.close)
         return endpoint
@@ -82,8 +91,11 @@ class Models:
         async def load() -> LocalModel:
             model, app = await self._share(("local", source, context_tokens), start), cast.app
             if app.agents[app.first_agent].model == name:
-                greeting = AgentSaid(reply="", agent=app.first_agent, text=app.greeting or "")
-                await model.warm(cast.request([greeting])[1])
+                await cast.toolbox.ready(app.agents[app.first_agent].tool_names)
+                greeting = AgentSaid(seq=1, reply="", agent=app.first_agent, text=app.greeting or "")
+                opening = Standing(app, {}, [greeting, UserSaid(seq=2, id="", text="Hello")])
+                with contextlib.suppress(AntiphonError):  # A reply will report it, to someone who is waiting.
+                    await model.warm(cast.prompt(opening, app.first_agent).request())
             return model
 
         return _OnceLoaded(
@@ -121,7 +133,7 @@ class Models:
             return piper
 
         piper = await self._share(("piper", voice), load)
-        await piper.rehearse([app.greeting or "", apology(app.language_code)])
+        await piper.rehearse([app.greeting or "", app.phrase("failed")])
         return piper
 
     def _need(self, loading: Loading[T]) -> Loading[T]:

@@ -24,9 +24,11 @@ from antiphon.server.config import ServerConfig
 from antiphon.server.conversation import Session
 from antiphon.server.database.store import SqlStore
 from antiphon.server.models import Models
+from antiphon.server.tools import open_toolbox
 from antiphon.voice.calls import Calls
 
 COMPANY = "default"
+_TOOLS_GRACE_S = 5
 
 
 class Server:
@@ -57,7 +59,8 @@ class Server:
         self._public_url = URL(public_url).with_query(None).with_fragment(None) if public_url else None
         self._db, self._config, self._preload_speech = db, _read_config(config), preload_speech
         self._served: dict[str, Served] = {}
-        self._tasks = Tasks()
+        self._tasks, self._tool_tasks = Tasks(), Tasks()
+        self._connections = contextlib.AsyncExitStack()
         self._models = Models(self._tasks)
         self._calls = Calls(self._config.limits.calls)
         self._channels = Channels(self._served, [e.model_dump(exclude_none=True) for e in self._config.ice_servers])
@@ -65,10 +68,13 @@ class Server:
         self._store: SqlStore | None = None
 
     async def __aenter__(self) -> Self:
+        if self._tasks.closed:
+            raise RuntimeError("A server runs once; make another.")
         self._store = await SqlStore.open(self._db)
         try:
             for name, (written, app, variables) in self._apps.items():
-                sessions = await Sessions.of(written, await self._models.cast(app), self._store, COMPANY, variables)
+                cast = await self._models.cast(app, await open_toolbox(app, self._connections), self._tool_tasks)
+                sessions = await Sessions.of(written, cast, self._store, COMPANY, variables)
                 speech = self._models.speech(app, at_once=app.expects_calls and self._preload_speech)
                 self._served[name] = Served(
                     app=app,
@@ -83,11 +89,13 @@ class Server:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        """Calls are hung up. A reply in text that was in progress is given afresh when its session is resumed."""
+        """Calls are hung up, and running tools get a few seconds. The rest is taken up when a session is resumed."""
         for runner in self._runners:
             await runner.cleanup()
         await self._hang_up()
-        await self._tasks.close()
+        await asyncio.gather(self._tasks.close(), self._tool_tasks.close(grace_s=_TOOLS_GRACE_S))
+        await self._tasks.close()  # What the last tools began.
+        await self._connections.aclose()
         await self._models.close()
         if self._store:
             await self._store.close()

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 
 from antiphon.agents.draft import Draft
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.events import CallState, Ended, Event, Idle, Notice, Trouble
+from antiphon.agents.events import CallState, Ended, Event, Idle, Notice, ToolChanged, Trouble
 from antiphon.agents.session import Session
 from antiphon.agents.tasks import Tasks
 from antiphon.voice.engines import Engines
@@ -41,6 +41,7 @@ class Call:
         self._playout = Playout(line)
         self._timer: asyncio.TimerHandle | None = None
         self._recognition: asyncio.Task[None] | None = None
+        self._draft: Draft | None = None
         self._drafted: Utterance | None = None
         self._speaking: Utterance | None = None
         # What touches the session waits for the disk, so it is done apart, in the order in which it was commanded.
@@ -71,7 +72,7 @@ class Call:
             draft.stop()
             return 0
         if self._drafted and self._drafted.draft is draft:
-            self._speaking, self._drafted = self._drafted, None
+            self._speaking, self._drafted, self._draft = self._drafted, None, None
         else:
             self._speaking = self._utter(draft)
         self._playout = Playout(self._line, echoes=self._playout.echoes)
@@ -101,6 +102,8 @@ class Call:
     def _follow(self, item: Event | Notice) -> None:
         if isinstance(item, Idle):
             self._signal(Sense.AGENT_IDLE)
+        elif isinstance(item, ToolChanged) and item.status == "running" and not (self._speaking or self._session.idle):
+            self._signal(Sense.AGENT_WORKING)
         elif isinstance(item, Ended):
             self._line.hang_up()
 
@@ -128,7 +131,7 @@ class Call:
             case Recognise(take):
                 self._recognition = self._tasks.start(self._recognise(take, self._hearing.take()))
             case StartDraft(text):
-                self._errands.put_nowait(lambda: self._draft(text))
+                self._errands.put_nowait(lambda: self._begin_draft(text))
             case Order.RETRACT:
                 if self._recognition:
                     self._recognition.cancel()
@@ -161,23 +164,26 @@ class Call:
                 self._drop_draft()
                 self._signal(Sense.AGENT_IDLE)
 
-    async def _draft(self, text: str) -> None:
+    async def _begin_draft(self, text: str) -> None:
         self._drop_draft()
-        self._drafted = self._utter(self._session.draft(text))
+        self._draft = self._session.draft(text)
+        if self._draft and self._session.app.agents[self._draft.agent].speaks:
+            self._drafted = self._utter(self._draft)
 
     async def _retract(self) -> None:
         self._drop_draft()
 
     async def _commit(self, text: str) -> None:
-        await self._session.accept(text, spoken=self._drafted.draft if self._drafted else self._session.draft(text))
+        draft, self._draft = self._draft, None  # It is the session's from here.
+        await self._session.accept(text, spoken=True, draft=draft)
 
     def _utter(self, draft: Draft) -> Utterance:
         return Utterance(draft, self._engines.synthesiser, self._line.rate, self._tasks)
 
     def _drop_draft(self) -> None:
-        if self._drafted:
-            self._drafted.draft.stop()
-        self._drafted = None
+        if self._draft:
+            self._draft.stop()
+        self._draft = self._drafted = None
 
     def _stop_speaking(self) -> None:
         if self._speaking:

@@ -76,7 +76,18 @@ async def test_silence_hum_and_clicks_are_not_turns_but_a_thank_you_is(server):
 async def test_90_s_of_speech_without_a_pause_is_all_heard(server):
     things = ["window", "garden", "doctor", "kitchen", "mountain", "river", "ticket", "letter", "bottle", "table"]
     things += ["camera", "pencil", "island", "engine", "market", "forest", "castle", "rabbit", "jacket", "dinner"]
-    things += ["museum", "library", "airport", "blanket", "candle", "elephant", "hospital", "umbrella", "family", "money"]
+    things += [
+        "museum",
+        "library",
+        "airport",
+        "blanket",
+        "candle",
+        "elephant",
+        "hospital",
+        "umbrella",
+        "family",
+        "money",
+    ]
     things += ["teacher", "station", "newspaper", "holiday", "computer"]
     frames = ["Then we all talked for a while about the {}", "After that my brother asked me about the {}"]
     parts = [await asyncio.to_thread(spoken, frames[i % 2].format(thing), pace=0.85) for i, thing in enumerate(things)]

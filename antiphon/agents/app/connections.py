@@ -31,6 +31,10 @@ class ModelSettings(Settings):
     """A GGUF file, a hub repository of them, or Llama-architecture safetensors in a folder or on the hub."""
     context_tokens: int = Field(default=4096, ge=256)
     """The context size of a `local` model."""
+    fallback: str | None = None
+    """Another of the app's models, which answers when this one fails."""
+    fallback_after_s: float = Field(default=10, gt=0)
+    """How long this one may stay silent before that is asked."""
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:

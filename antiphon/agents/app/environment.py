@@ -1,4 +1,4 @@
-"""Fills in what an app takes from its surroundings: `${NAME}` references and the paths of model files."""
+"""Fills in what an app takes from its surroundings: `${NAME}` references, model files and Python functions."""
 
 import os
 import re
@@ -8,8 +8,10 @@ from typing import Any, TypeVar
 
 from dotenv import dotenv_values
 
+from antiphon.agents.app.functions import import_function
 from antiphon.agents.app.settings import REFERENCE, Mistake, Place, Settings, refuse
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.tools.function import Function
 
 S = TypeVar("S", bound=Settings)
 
@@ -49,6 +51,14 @@ def resolve(settings: S, folder: Path, variables: Mapping[str, str]) -> S:
             mistakes.append((place, f"there is no file or folder {path}"))
         return source
 
+    def function(reference: str, place: Place) -> Any:
+        try:
+            Function(imported := import_function(reference, folder))
+        except (ImportError, TypeError) as error:
+            mistakes.append((place, str(error)))
+            return reference
+        return imported
+
     def walk(value: Any, place: Place) -> Any:
         match value, place:
             case Settings(), _:
@@ -59,6 +69,8 @@ def resolve(settings: S, folder: Path, variables: Mapping[str, str]) -> S:
                 return [walk(each, (*place, index)) for index, each in enumerate(value)]
             case str(), ("models", _, "local") | ("speech", "stt", "model") | ("speech", "tts", "voice"):
                 return locate(expand(value, place), place)
+            case str(), ("tools", _, "python" | "prepare"):
+                return function(expand(value, place), place)
             case str(), _:
                 return expand(value, place)
         return value

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
+from antiphon.agents.app.consistency import warnings_for
 from antiphon.agents.app.definition import App
 from antiphon.agents.app.document import Document
 from antiphon.agents.app.environment import S, read_variables, resolve
@@ -33,6 +34,12 @@ def load_app(path: str | Path) -> App:
     app = load_settings(App, Path(path))
     app._folder = Path(path).absolute().parent
     return app
+
+
+def warnings_in(path: Path) -> list[str]:
+    """What is risky in an app that has no mistakes."""
+    app, document = resolve(load_app(path), path.parent, read_variables(path.parent)), Document.read(path)
+    return [f"{path}:{document.line_of(place)}: warning: {text}" for place, text in warnings_for(app)]
 
 
 def load_settings(kind: type[S], path: Path) -> S:

@@ -1,5 +1,6 @@
 """A model behind an OpenAI-compatible chat endpoint."""
 
+import contextlib
 import logging
 from collections.abc import AsyncIterator, Awaitable
 from typing import Any
@@ -17,7 +18,8 @@ log = logging.getLogger(__name__)
 # The client's default of 5 s is shorter than a turn, which would put a TLS handshake before every reply.
 _KEEP_ALIVE_S = 120
 _CONNECT_S = 5
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")
+_SAMPLING = ("temperature", "top_p", "presence_penalty", "frequency_penalty", "max_tokens", "max_completion_tokens")
+LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
 class Endpoint:
@@ -47,7 +49,7 @@ class Endpoint:
             http_client=openai.DefaultAsyncHttpx2Client(
                 limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_S),
                 # A proxy named in the environment cannot reach this machine, and should not see the conversation.
-                trust_env=URL(base_url).host not in _LOOPBACK,
+                trust_env=URL(base_url).host not in LOOPBACK,
             ),
         )
 
@@ -59,14 +61,13 @@ class Endpoint:
             body[self._max_tokens_parameter if name == "max_tokens" else name] = value
         chunks = Chunks()
         try:
-            async with await self._open(body | self._extra_body) as stream:
+            async with await self._open_for(body | self._extra_body, request.output) as stream:
                 async for chunk in stream:
-                    if text := chunks.add(chunk):
-                        yield text
+                    yield chunks.add(chunk)  # Even when empty, it shows that the model is at work.
         except openai.APIError as error:
             cause = self._without_key(str(error.__cause__ or error))
             log.warning("%s: %s", URL(str(error.request.url)).with_user(None), cause)
-            raise self._explain(error) from None
+            raise self._explain(error, body) from None
         except (ValueError, AttributeError, TypeError) as error:
             raise AntiphonError("model_failed", "The model endpoint's answer is not a chat completion.") from error
         text, completion = chunks.finish()
@@ -76,6 +77,14 @@ class Endpoint:
 
     async def close(self) -> None:
         await self._client.close()
+
+    async def _open_for(self, body: Json, output: Json | None) -> openai.AsyncStream[Any]:
+        if output is not None:
+            form = {"type": "json_schema", "json_schema": {"name": "answer", "schema": output}}
+            # Providers differ in the schemas that they take, and the prompt asks for it as well.
+            with contextlib.suppress(openai.BadRequestError, openai.UnprocessableEntityError):
+                return await self._open({"response_format": form} | body)
+        return await self._open(body)
 
     async def _open(self, body: Json) -> openai.AsyncStream[Any]:
         # `chat.completions.create` walks the whole history against its types and builds an object per token.
@@ -90,7 +99,7 @@ class Endpoint:
                 raise
             return await post()  # A kept connection had been closed, as llama.cpp does after each stream.
 
-    def _explain(self, error: openai.APIError) -> AntiphonError:
+    def _explain(self, error: openai.APIError, body: Json) -> AntiphonError:
         """Clients see this, so it holds neither the endpoint's address nor what it says about a key."""
         if isinstance(error, openai.APIConnectionError):
             return AntiphonError("model_unavailable", "The model endpoint could not be reached, or hung up.")
@@ -100,7 +109,11 @@ class Endpoint:
         reason = f": {self._without_key(str(said))[:300]}" if said else "."
         if not isinstance(error, openai.APIStatusError):
             return AntiphonError("model_failed", f"The model failed in the middle of its answer{reason}")
-        busy = isinstance(error, openai.RateLimitError | openai.InternalServerError)
+        busy = isinstance(error, openai.RateLimitError | openai.InternalServerError) or error.status_code == 408
+        named = [name for name in _SAMPLING if name in body and name in error.response.text]
+        if named and not busy:
+            setting = "max_tokens" if named[0] == self._max_tokens_parameter else named[0]
+            return AntiphonError("model_failed", f"The model endpoint refused `sampling.{setting}`{reason}")
         message = f"The model endpoint answered {error.status_code}{reason}"
         return AntiphonError("model_unavailable" if busy else "model_failed", message)
 

@@ -14,6 +14,8 @@ class ModelRequest:
     messages: Sequence[Json]
     tools: Sequence[Json] = ()
     sampling: Mapping[str, float] = field(default_factory=dict)
+    output: Json | None = None
+    """A JSON Schema for the answer. The messages ask for it too, so a model may ignore this."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +32,8 @@ class ToolCall:
 class Usage:
     input_tokens: int
     output_tokens: int
+    model: str | None = None
+    """The app's name for the model that answered, if that was a fallback."""
 
 
 @dataclass(frozen=True, kw_only=True)

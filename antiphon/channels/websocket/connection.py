@@ -91,8 +91,7 @@ class _Connection:
         with session.log.followed_by(self._send):
             if session.idle:
                 self._send(Idle())
-            else:
-                await session.advance()
+            await session.advance()
             try:
                 async for message in self._socket:
                     await self._receive(message)
@@ -128,6 +127,10 @@ class _Connection:
                 self._send(session.log.messages[known])
             case frames.Message():
                 await session.accept(frame.text, frame.id)
+            case frames.Confirm():
+                before = len(session.log.events)
+                if (decided := await session.confirm(frame.call, frame.approve)).seq <= before:
+                    self._send(decided)
             case frames.Interrupt():
                 await session.interrupt()
             case frames.AudioStart():

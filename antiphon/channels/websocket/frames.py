@@ -3,11 +3,23 @@
 import dataclasses
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.events import AgentSaid, Ended, Event, Failed, HandedOff, Logged, Notice, UserSaid
+from antiphon.agents.events import (
+    AgentSaid,
+    ConfirmationAsked,
+    Decided,
+    Ended,
+    Event,
+    Failed,
+    HandedOff,
+    Logged,
+    Notice,
+    ToolChanged,
+    UserSaid,
+)
 from antiphon.agents.models.protocol import Json
 
 MAX_ID_CHARACTERS = 128
@@ -31,6 +43,12 @@ class Message(_Frame):
     text: str
 
 
+class Confirm(_Frame):
+    type: Literal["confirm"]
+    call: _Id
+    approve: StrictBool
+
+
 class Interrupt(_Frame):
     type: Literal["interrupt"]
 
@@ -49,13 +67,16 @@ class AudioMark(_Frame):
     id: _Id
 
 
-ClientFrame = Hello | Message | Interrupt | AudioStart | AudioStop | AudioMark
+ClientFrame = Hello | Message | Confirm | Interrupt | AudioStart | AudioStop | AudioMark
 _client_frame: TypeAdapter[ClientFrame] = TypeAdapter(Annotated[ClientFrame, Field(discriminator="type")])
 
 # Whatever else an event holds stays on the server, as do the events that are not listed.
 _SHOWN: dict[type, set[str]] = {
     UserSaid: {"id", "text"},
     AgentSaid: {"reply", "agent", "text", "interrupted"},
+    ToolChanged: {"call", "name", "status"},
+    ConfirmationAsked: {"call", "tool", "text", "arguments", "by", "expires_at"},
+    Decided: {"call", "approved"},
     HandedOff: {"agent"},
     Failed: {"code", "message"},
     Ended: set(),
@@ -89,7 +110,7 @@ def frame_for(item: Event | Notice) -> Json | None:
     if not isinstance(item, Logged):
         return dataclasses.asdict(item)
     shown = _SHOWN.get(type(item))
-    return None if shown is None else item.model_dump(include={"type", "seq", *shown})
+    return None if shown is None else item.model_dump(mode="json", include={"type", "seq", *shown})
 
 
 def error_frame(error: AntiphonError, culprit: object = None) -> Json:

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from antiphon.agents.app.definition import App
-from antiphon.agents.app.file import load_app
+from antiphon.agents.app.file import load_app, warnings_in
 from antiphon.agents.errors import AntiphonError
 
 _Command = Callable[..., None]
@@ -83,6 +83,8 @@ def check(apps: tuple[Path, ...]) -> None:
         except AntiphonError as error:
             mistakes.append(error.message)
         else:
+            for warning in warnings_in(path):
+                click.echo(warning, err=True)
             click.echo(f"{path}: `{app.name}` is valid")
     if mistakes:
         raise AntiphonError("bad_settings", "\n".join(mistakes))

@@ -87,7 +87,7 @@ class SqlStore:
 
     async def add_usage(self, company: str, session: str, model: str, usage: Usage) -> None:
         row = {"company": company, "session": session, "model": model}
-        await self._insert(tables.usage, [row | dataclasses.asdict(usage)])
+        await self._insert(tables.usage, [dataclasses.asdict(usage) | row])
 
     async def _insert(self, table: sa.Table, rows: list[dict[str, Any]]) -> None:
         await self._run(lambda db: db.execute(table.insert(), rows))

@@ -57,9 +57,7 @@ class LocalModel:
 
     async def warm(self, request: ModelRequest) -> None:
         """Read a conversation's opening into the prompt cache. Cancelling keeps what has been read."""
-        # Many chat templates refuse a conversation with no user in it.
-        messages = [*request.messages, {"role": "user", "content": "Hello"}]
-        async for _ in self.stream(replace(request, messages=messages, sampling={"max_tokens": 1})):
+        async for _ in self.stream(replace(request, sampling={"max_tokens": 1})):
             pass
 
     async def stream(self, request: ModelRequest) -> AsyncIterator[str | Completion]:

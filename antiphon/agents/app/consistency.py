@@ -1,0 +1,94 @@
+"""Finds what is wrong, and what is risky, in how an app's parts refer to each other."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
+
+from antiphon.agents.app.connections import ModelSettings, Synthesis
+from antiphon.agents.app.settings import REFERENCE, Mistake, Place, suggestion
+from antiphon.agents.app.values import name_of
+from antiphon.agents.phrases import DEFAULT_VOICES
+from antiphon.agents.tools.builtin import ASK_USER, is_builtin
+
+if TYPE_CHECKING:
+    from antiphon.agents.app.definition import App
+
+MAX_NESTING = 3
+# With `transfer_to_` in front, an agent's name has to fit the 64 characters of a tool's name.
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,51}")
+_NAME_RULE = "may hold only Latin letters, digits, `_` and `-`, and at most 52 of them"
+
+
+def mistakes_in(app: "App") -> Iterator[Mistake]:
+    if not _NAME.fullmatch(app.name):
+        yield ("name",), f"`name` is part of URLs, so it {_NAME_RULE}"
+    yield from _names(app)
+    yield from _references(app)
+    yield from _nesting(app)
+    voiceless = app.speech.tts == Synthesis() and app.language_code not in DEFAULT_VOICES
+    if app.expects_calls and voiceless and not REFERENCE.search(app.language):
+        yield ("language",), f"`{app.language}` has no default voice; name a Piper voice in `speech.tts.voice`"
+
+
+def warnings_for(app: "App") -> Iterator[Mistake]:
+    """`app` is resolved, so that what `@tool` says is known."""
+    for key, tool in app.all_tools.items():
+        names = [key] if tool.allow is None else tool.allow
+        unmarked = [name for name in names if not tool.is_("read_only", name) and tool.confirmation(name) is None]
+        if unmarked:
+            listed = ", ".join(f"`{name}`" for name in unmarked)
+            subject = f"the tools of `{key}`" if tool.mcp and tool.allow is None else listed
+            yield ("tools", key), f"{subject} can run unconfirmed; set `read_only`, or `confirm` to a question or false"
+    for name, agent in app.agents.items():
+        if agent.query and agent.dialogue:
+            yield ("agents", name, "query"), "`query` is ignored in dialogue mode"
+
+
+def _names(app: "App") -> Iterator[Mistake]:
+    for group, names in (("agents", app.agents), ("steps", app.steps), ("tools", app.all_tools)):
+        for name in names:
+            if not _NAME.fullmatch(name):
+                yield (group, name), f"the name `{name}` {_NAME_RULE}"
+            elif group != "agents" and name in app.agents:
+                yield (group, name), f"`{name}` is also an agent's name; rename one"
+            elif group == "tools" and is_builtin(name):
+                yield (group, name), f"`{name}` is a built-in tool's name; rename it"
+    for name, agent in app.agents.items():
+        for index, entry in enumerate(agent.tools):
+            if callable(entry) and app.all_tools[name_of(entry)].python != entry:
+                yield ("agents", name, "tools", index), f"two tools are named `{name_of(entry)}`; rename one"
+
+
+def _references(app: "App") -> Iterator[Mistake]:
+    def look_up(kind: str, name: str | None, known: Collection[str], *place: str | int) -> Iterator[Mistake]:
+        if name is not None and name not in known and not REFERENCE.search(name):
+            yield place, f"there is no {kind} `{name}`; {suggestion(name, known)}"
+
+    steps, step = app.agents | app.steps, "agent or step" if app.steps else "agent"
+    tools = dict.fromkeys([*app.all_tools, *app.agents, ASK_USER])
+    yield from look_up(step, app.start, steps, "start")
+    for name, fixed in app.steps.items():
+        yield from look_up(step, fixed.next, steps, "steps", name, "next")
+    for name, model in app.models.items():
+        if isinstance(model, ModelSettings):
+            yield from look_up("model", model.fallback, app.models, "models", name, "fallback")
+    for name, agent in app.agents.items():
+        at: Place = ("agents", name)
+        yield from look_up("model", agent.model, app.models or ["default"], *at, "model")
+        yield from look_up(step, agent.next, steps, *at, "next")
+        for index, target in enumerate([] if agent.handoffs == "*" else agent.handoffs):
+            yield from look_up("agent", target, app.agents, *at, "handoffs", index)
+        for index, entry in enumerate(agent.tools):
+            yield from look_up("tool", name_of(entry), tools, *at, "tools", index)
+            if entry in app.agents and is_builtin(str(entry)):
+                yield (*at, "tools", index), f"`{entry}` is a built-in tool's name; rename that agent"
+
+
+def _nesting(app: "App") -> Iterator[Mistake]:
+    asks = {name: [each for each in agent.tool_names if each in app.agents] for name, agent in app.agents.items()}
+    deep = set(asks)
+    for _ in range(MAX_NESTING + 1):
+        deep = {name for name in deep if deep.intersection(asks[name])}
+    for name in filter(deep.__contains__, asks):
+        rule = f"sub-agents nest at most {MAX_NESTING} deep, and never in a circle"
+        yield ("agents", name, "tools"), f"{rule}; take an agent out of these tools"

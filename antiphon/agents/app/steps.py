@@ -1,0 +1,128 @@
+"""The steps of an app's flow: agents, and the fixed steps between them."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, GetPydanticSchema, model_validator
+from pydantic_core import core_schema
+
+from antiphon.agents.app.settings import Mistake, Settings, Text, refuse
+from antiphon.agents.app.values import NameOrFunction, Schema, Template, name_of, templated
+from antiphon.agents.templates import names_in
+
+# As a plain union, a mistake in the list would be reported once for each alternative.
+_names_or_all = GetPydanticSchema(
+    lambda union, handler: core_schema.union_schema(
+        handler(union)["choices"],
+        custom_error_type="rule",
+        custom_error_message='should be a list of agents, such as [sales], or "*"',
+    )
+)
+
+
+class Sampling(Settings):
+    """Each is sent to the model only when it is set."""
+
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    presence_penalty: float | None = Field(default=None, ge=-2, le=2)
+    frequency_penalty: float | None = Field(default=None, ge=-2, le=2)
+    max_tokens: int | None = Field(default=None, ge=1)
+
+
+class Limits(Settings):
+    """Counted from a user's message to the reply."""
+
+    steps: int = Field(default=5, ge=1)
+    """How many times in a row the model may answer with tool calls."""
+    tools_per_step: int = Field(default=10, ge=1)
+    """How many different tools it may call in one answer."""
+    seconds: float = Field(default=60, gt=0, le=86400)
+    """How long the model and the tools may take. Speaking, and waiting for a person, do not count."""
+
+
+class Context(Settings):
+    shared: bool = True
+    """Whether it sees the other agents' tool calls, and the variables."""
+    last_messages: int | None = Field(default=None, ge=0)
+    """How many messages it sees. 0 means all."""
+    tokens: int | None = Field(default=None, ge=0)
+    """The most that a request should hold, by estimate. 0 means no limit."""
+    summary: bool = False
+    """Whether what no longer fits is kept as a running summary."""
+
+    @model_validator(mode="after")
+    def _has_something_to_summarise(self) -> Self:
+        if self.summary and not (self.last_messages or self.tokens):
+            refuse([(("summary",), "`summary` needs `last_messages` or `tokens`")])
+        return self
+
+
+class Agent(Settings):
+    role: Template = ""
+    """Who the agent is."""
+    goal: Template = ""
+    """What it is to achieve. Other agents choose whom to hand off to, or to ask, by this."""
+    instructions: Template = ""
+    model: str = "default"
+    """One of the app's `models`."""
+    sampling: Sampling = Sampling()
+    dialogue: bool = False
+    """Whether it keeps the conversation after its reply. If not, the flow moves to `next`."""
+    reply: bool = True
+    """Whether the user gets its answer. If not, only the next step does."""
+    query: Template | None = None
+    """What it is asked in place of the user's message. Ignored in dialogue mode."""
+    output: Schema | None = None
+    """A JSON Schema for its answer, which then goes only to later steps."""
+    limits: Limits = Limits()
+    context: Context = Context()
+    tools: list[NameOrFunction] = []
+    """Tools, agents that it may ask, and `ask_user`. In Python, functions too."""
+    handoffs: Annotated[list[str] | Literal["*"], _names_or_all] = []
+    """The agents to which it may pass the conversation, or `"*"` for all."""
+    next: str | None = None
+    """The step that follows. With none, the user's next message starts the flow again."""
+
+    @property
+    def tool_names(self) -> list[str]:
+        return list(dict.fromkeys(map(name_of, self.tools)))
+
+    @property
+    def speaks(self) -> bool:
+        return self.reply and self.output is None
+
+    @property
+    def reads_message(self) -> bool:
+        return self.dialogue or not self.query or "message" in names_in(self.query)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        refuse(self._mistakes())
+        return self
+
+    def _mistakes(self) -> Iterator[Mistake]:
+        if self.output is not None:
+            rule = "an agent with `output` does not reply, hold a dialogue, call tools or hand off"
+            for key in ("reply", "dialogue", "tools", "handoffs"):
+                if key in self.model_fields_set and getattr(self, key):
+                    yield (key,), f"{rule}; remove `{key}`, or give that job to the `next` agent"
+        elif self.dialogue and not self.reply:
+            yield ("reply",), "an agent that does not reply cannot hold a dialogue; remove `reply` or `dialogue`"
+
+
+class Step(Settings):
+    """Either `say` or `end`."""
+
+    say: Annotated[Text, templated()] | None = None
+    end: bool = False
+    """Ends the session."""
+    next: str | None = None
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if self.end == bool(self.say):
+            refuse([((), "a step needs either `say` or `end: true`; for both, make two steps")])
+        if self.end and self.next:
+            refuse([(("next",), "nothing follows an `end` step; remove `next`")])
+        return self

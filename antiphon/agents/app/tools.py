@@ -1,0 +1,194 @@
+"""An app's tools, as they are declared."""
+
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, JsonValue, TypeAdapter, WrapValidator, model_validator
+
+from antiphon.agents.app.settings import HttpUrl, Mistake, Secret, Settings, Text, checked, refuse, suggestion
+from antiphon.agents.app.values import NameOrFunction, Schema, broken_rule, options_of, templated
+
+_in_a_call = templated("args", "prepared")
+_Question = Annotated[Text, _in_a_call]
+_Address = Annotated[
+    str,
+    checked(lambda url: url.startswith(("http://", "https://")), "should start with http:// or https://"),
+    _in_a_call,
+]
+
+
+class Confirm(Settings):
+    text: _Question | None = None
+    """The question. It is shown with the exact arguments."""
+    by: Literal["user", "operator"] = "user"
+    expires_s: float = Field(default=3600, gt=0, le=365 * 86400)
+
+
+class Auth(Settings):
+    """One of: `api_key`; `username` and `password`; or, for MCP, OAuth's `client_id` and `client_secret`."""
+
+    api_key: Secret | None = Field(default=None, repr=False)
+    header: Text | None = None
+    """The header that holds `api_key`. By default it is a bearer token in `Authorization`."""
+    username: str | None = None
+    password: Secret | None = Field(default=None, repr=False)
+    client_id: str | None = None
+    client_secret: Secret | None = Field(default=None, repr=False)
+    scope: str | None = None
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        given = {key for key, value in self if value is not None}
+        kinds = [({"api_key"}, "header"), ({"username", "password"}, ""), ({"client_id", "client_secret"}, "scope")]
+        if not any(given - {optional} == needed for needed, optional in kinds):
+            refuse([((), "`auth` needs `api_key`, or `username` and `password`, or `client_id` and `client_secret`")])
+        return self
+
+
+class Http(Settings):
+    url: _Address
+    """Values put into it with `{{ … }}` are escaped."""
+    method: Annotated[
+        Literal["GET", "POST", "PUT", "PATCH", "DELETE"],
+        BeforeValidator(lambda name: name.upper() if isinstance(name, str) else name),
+    ] = "GET"
+    headers: Annotated[dict[str, Secret], _in_a_call] = Field(default={}, repr=False)
+    query: Annotated[dict[str, JsonValue] | None, _in_a_call] = None
+    """By default the arguments, for GET and DELETE."""
+    body: Annotated[JsonValue, _in_a_call] = None
+    """Sent as JSON. By default the arguments, for the other methods."""
+    auth: Auth | None = None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.auth and self.auth.client_id:
+            refuse([(("auth",), "OAuth is for MCP servers; give an HTTP tool `api_key`, or `username` and `password`")])
+        if self.body is not None and self.method == "GET":
+            refuse([(("body",), "a GET request has no body; add `method: POST`")])
+        return self
+
+
+class Mcp(Settings):
+    """Either `url` (streamable HTTP) or `command` (stdio)."""
+
+    url: HttpUrl | None = None
+    headers: dict[str, Secret] = Field(default={}, repr=False)
+    auth: Auth | None = None
+    command: Text | None = None
+    """A program, which is started in the app's folder."""
+    args: list[str] = []
+    env: dict[str, Secret] = Field(default={}, repr=False)
+    """It gets these, and none of the server's variables but a few such as PATH and HOME."""
+    send_user: bool = False
+    """Whether each call carries the session's user, as `antiphon/user` in its `_meta`."""
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if bool(self.url) == bool(self.command):
+            refuse([((), "`mcp` needs either `url` or `command`")])
+        others, kind = (("args", "env"), "command") if self.url else (("headers", "auth"), "url")
+        refuse(((key,), f"`{key}` goes with `{kind}`; remove it") for key in others if getattr(self, key))
+        return self
+
+
+_question: TypeAdapter[str] = TypeAdapter(_Question)
+_names: TypeAdapter[list[str]] = TypeAdapter(list[str])
+
+
+def _one_confirmation(value: Any, _: object) -> Any:
+    if value is None or isinstance(value, bool):
+        return value
+    if value in ("no", "off", "yes", "on"):
+        raise broken_rule("should be true, false or a question")
+    return _question.validate_python(value) if isinstance(value, str) else Confirm.model_validate(value)
+
+
+_One = Annotated[bool | str | Confirm, WrapValidator(_one_confirmation)]
+_by_tool: TypeAdapter[dict[str, _One]] = TypeAdapter(dict[str, _One])
+
+
+def _confirmations(value: Any, handler: object) -> Any:
+    by_tool = isinstance(value, dict) and value and not value.keys() & Confirm.model_fields.keys()
+    return _by_tool.validate_python(value) if by_tool else _one_confirmation(value, handler)
+
+
+def _flag_or_names(value: Any, _: object) -> Any:
+    return _names.validate_python(value) if isinstance(value, list) else TypeAdapter(bool).validate_python(value)
+
+
+_Which = Annotated[bool | list[str], WrapValidator(_flag_or_names)]
+
+
+class ToolSettings(Settings):
+    """One of `python`, `http` and `mcp`. An MCP server is many tools, so some keys can name them one by one."""
+
+    python: NameOrFunction | None = None
+    """`file.py:function` beside the app, or `module:function`."""
+    http: Http | None = None
+    mcp: Mcp | None = None
+    allow: list[str] | None = None
+    """Which of an MCP server's tools are offered: by default all."""
+    description: str | None = None
+    parameters: Schema | None = None
+    """A JSON Schema for an HTTP tool's arguments."""
+    bind: Annotated[dict[str, JsonValue], templated()] = {}
+    """Arguments that are fixed here and hidden from the model."""
+    confirm: Annotated[bool | str | Confirm | dict[str, _One] | None, WrapValidator(_confirmations)] = None
+    """The question to put before it runs, or false to say that none is needed."""
+    prepare: NameOrFunction | None = None
+    """A function that runs before the question. Its result is `prepared`; if it raises, the call is refused."""
+    read_only: _Which = False
+    idempotent: _Which = False
+    """Whether running it twice with one call id is the same as running it once."""
+    timeout_s: float = Field(default=20, gt=0, le=86400)
+    max_result_characters: int = Field(default=8000, ge=100)
+
+    def confirmation(self, name: str) -> Confirm | bool | None:
+        """False if it was declared to need none, and None if nothing was said."""
+        given = self.confirm.get(name) if isinstance(self.confirm, dict) else self.confirm
+        if isinstance(given, str):
+            return Confirm(text=given)
+        return Confirm() if given is True else given
+
+    def is_(self, quality: Literal["read_only", "idempotent"], name: str) -> bool:
+        which: bool | list[str] = getattr(self, quality)
+        return name in which if isinstance(which, list) else which
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_decorated_options(cls, data: Any) -> Any:
+        data = {"python": data} if callable(data) else data
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in options_of(data.get("python")).items() if key != "name"} | data
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        refuse(self._mistakes())
+        return self
+
+    def _mistakes(self) -> Iterator[Mistake]:
+        if sum(kind is not None for kind in (self.python, self.http, self.mcp)) != 1:
+            yield (), "a tool needs one of `python`, `http` and `mcp`"
+        if self.parameters is not None and not self.http:
+            yield ("parameters",), "`parameters` is for HTTP tools; the others describe their own"
+        if self.parameters and self.parameters.get("type", "object") != "object":
+            yield ("parameters",), "`parameters` should have `type: object`, with the arguments under `properties`"
+        if self.prepare and not self.confirm and not isinstance(self.python, str):
+            yield ("prepare",), "`prepare` runs before a question; add `confirm`"
+        if self.allow is not None and not self.mcp:
+            yield ("allow",), "`allow` is for MCP servers; remove it"
+        for key in ("confirm", "read_only", "idempotent"):
+            names = getattr(self, key)
+            for name in names if isinstance(names, dict | list) else ():
+                if not self.mcp and key == "confirm":
+                    yield (key, name), f"unknown key `{name}`; {suggestion(name, Confirm.model_fields)}"
+                elif not self.mcp:
+                    yield (key,), f"`{key}` should be true or false"
+                elif self.allow is not None and name not in self.allow:
+                    yield (key, name), f"`{name}` is not in `allow`; {suggestion(name, self.allow)}"
+
+
+def function_of(setting: str | Callable[..., Any]) -> Callable[..., Any]:
+    assert callable(setting), "Resolving an app imports its functions."
+    return setting

@@ -1,0 +1,79 @@
+"""Settings that hold more than text: templates, JSON Schemas and Python functions."""
+
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any
+
+import jinja2
+from pydantic import AfterValidator, JsonValue, PlainSerializer, PlainValidator
+from pydantic_core import PydanticCustomError
+
+from antiphon.agents.app.settings import suggestion
+from antiphon.agents.schemas import fault_in_schema
+from antiphon.agents.templates import NAMES, names_in
+
+_OPTIONS = "__antiphon_tool__"
+
+
+def broken_rule(text: str) -> PydanticCustomError:
+    return PydanticCustomError("rule", "{text}", {"text": text})
+
+
+def templated(*more_names: str) -> AfterValidator:
+    """Every text in the value is a template over the usual names and these."""
+    known = (*NAMES, *more_names)
+
+    def check(value: Any) -> Any:
+        for text in _texts(value):
+            try:
+                unknown = sorted(names_in(text).difference(known))
+            except jinja2.TemplateSyntaxError as error:
+                raise broken_rule(f"is not a valid template: {error.message}") from None
+            if unknown:
+                raise broken_rule(f"uses the unknown name `{unknown[0]}`; {suggestion(unknown[0], known)}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
+
+
+def _valid_schema(schema: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if fault := fault_in_schema(schema):
+        raise broken_rule(f"is not a valid JSON Schema: {fault}")
+    return schema
+
+
+def options_of(function: object) -> dict[str, Any]:
+    """What `@tool` was given."""
+    return dict(getattr(function, _OPTIONS, {}))
+
+
+def set_options(function: object, options: dict[str, Any]) -> None:
+    setattr(function, _OPTIONS, options)
+
+
+def name_of(entry: str | Callable[..., Any]) -> str:
+    if isinstance(entry, str):
+        return entry
+    return str(options_of(entry).get("name") or getattr(entry, "__name__", type(entry).__name__))
+
+
+def _text_or_function(value: Any) -> Any:
+    if isinstance(value, str) or callable(value):
+        return value
+    raise broken_rule("should be a name")
+
+
+Template = Annotated[str, templated()]
+Schema = Annotated[dict[str, JsonValue], AfterValidator(_valid_schema)]
+NameOrFunction = Annotated[
+    str | Callable[..., Any],
+    PlainValidator(_text_or_function, json_schema_input_type=str),
+    PlainSerializer(name_of, when_used="json"),
+]

@@ -1,0 +1,31 @@
+"""An app's agents, with the models that play them and the tools that they hold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from antiphon.agents.app.definition import App
+from antiphon.agents.draft import Draft
+from antiphon.agents.flow.calls import Call
+from antiphon.agents.flow.prompt import Prompt
+from antiphon.agents.flow.standing import Standing
+from antiphon.agents.models.protocol import Model, ModelRequest
+from antiphon.agents.tasks import Tasks
+from antiphon.agents.tools.toolbox import Toolbox
+
+
+@dataclass(frozen=True)
+class Cast:
+    app: App
+    models: Mapping[str, Model]
+    toolbox: Toolbox
+    tasks: Tasks
+    tool_tasks: Tasks
+    """Kept apart, because a server that stops lets them finish."""
+
+    def prompt(self, standing: Standing, agent: str, parent: Call | None = None) -> Prompt:
+        offers = self.toolbox.offers(self.app, agent, nested=parent is not None)
+        return Prompt(standing, agent, parent, [offer.shown for offer in offers.values()], datetime.now(UTC))
+
+    def draft(self, agent: str, request: ModelRequest, seconds: float) -> Draft:
+        return Draft.ask(agent, self.models[self.app.agents[agent].model], request, seconds, self.tasks)

@@ -1,0 +1,107 @@
+"""Gives drafts to the user, in text and on a call aloud, and knows how much of each arrived."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Protocol
+
+from antiphon.agents.draft import Draft
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.events import AgentSaid, Delta
+from antiphon.agents.log import Log
+from antiphon.agents.models.protocol import Completion
+from antiphon.agents.stopwatch import Stopwatch
+
+
+class Speaker(Protocol):
+    async def speak(self, draft: Draft) -> int:
+        """Return how many characters were heard: at the draft's end, or at once when it is stopped.
+
+        A speaker that cannot go on makes the draft fail.
+        """
+
+
+class Delivery:
+    def __init__(self, log: Log, stopwatch: Stopwatch, speaker: Callable[[], Speaker | None]) -> None:
+        self._log, self._stopwatch, self._speaker = log, stopwatch, speaker
+        self._loop = asyncio.get_running_loop()
+        self.stopped: asyncio.Future[None] = self._loop.create_future()
+        self._draft: Draft | None = None
+        self._shown = 0
+
+    @property
+    def so_far(self) -> Delta | None:
+        """The text that has been announced and is not yet in the log."""
+        draft, dialogue = self._draft, self._log.standing.dialogue
+        if not draft or not self._shown or (dialogue and getattr(dialogue[-1], "reply", None) == draft.id):
+            return None
+        return Delta(draft.id, draft.text[: self._shown])
+
+    def stop(self) -> None:
+        if not self.stopped.done():
+            self.stopped.set_result(None)
+        if self._draft:
+            self._draft.stop()
+
+    def forget(self) -> None:
+        """Drop the draft in hand, and stay ready for another."""
+        if self._draft:
+            self._draft.stop()
+        self._draft, self._shown = None, 0
+
+    async def give(self, draft: Draft) -> tuple[str, Completion | None]:
+        """The text that arrived, and the rest of the answer if that was all of it."""
+        self._take(draft)
+        if speaker := self._speaker():
+            async with asyncio.TaskGroup() as group:
+                shown = group.create_task(self._show(draft))
+                heard = await speaker.speak(draft)
+            self._stopwatch.leave_out(shown.result())
+        else:
+            await self._show(draft)
+            heard = self._shown
+        if draft.stopped.done():
+            self.stop()
+        text = draft.text[:heard].rstrip()
+        # Calls that the user stopped before they were stored do not run.
+        whole = isinstance(draft.outcome, Completion) and text == draft.text.rstrip()
+        stopped_calls = isinstance(draft.outcome, Completion) and draft.outcome.calls and self.stopped.done()
+        return text, draft.outcome if whole and not stopped_calls and isinstance(draft.outcome, Completion) else None
+
+    async def say(self, agent: str, text: str) -> AgentSaid:
+        """Give a fixed text."""
+        said, completion = await self.give(draft := Draft.fixed(agent, text))
+        if isinstance(draft.outcome, AntiphonError):
+            raise draft.outcome
+        return self.as_event(draft, said, completion, None)
+
+    async def speak_only(self, agent: str, text: str) -> bool:
+        """On a call, say what clients in text get in another way, and return whether all of it was heard."""
+        if self.stopped.done() or not (speaker := self._speaker()):
+            return False
+        self._take(draft := Draft.fixed(agent, text))
+        began, heard = self._loop.time(), await speaker.speak(draft)
+        self._stopwatch.leave_out(began)
+        if draft.stopped.done():
+            self.stop()
+        if isinstance(draft.outcome, AntiphonError):
+            raise draft.outcome
+        return heard >= len(text)
+
+    @staticmethod
+    def as_event(draft: Draft, text: str, completion: Completion | None, seen: int | None) -> AgentSaid:
+        extra = completion.extra if completion and not completion.calls else {}
+        return AgentSaid(
+            reply=draft.id, agent=draft.agent, text=text, interrupted=not completion, seen=seen, extra=extra
+        )
+
+    def _take(self, draft: Draft) -> None:
+        self._draft, self._shown = draft, 0
+        if self.stopped.done():
+            draft.stop()
+
+    async def _show(self, draft: Draft) -> float:
+        """Return when the last of the text came."""
+        async for text in draft.pieces():
+            self._shown += len(text)
+            self._log.announce(Delta(draft.id, text))
+        return self._loop.time()

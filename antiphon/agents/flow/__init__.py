@@ -1,0 +1,1 @@
+"""Pure functions of the log: where a conversation stands, and what an agent is told of it."""

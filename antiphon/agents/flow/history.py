@@ -1,0 +1,107 @@
+"""What an agent sees of the conversation, in pieces that no cut may split."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from antiphon.agents.events import AgentSaid, ConfirmationAsked, UserSaid
+from antiphon.agents.flow.calls import Batch, Call, Phase
+from antiphon.agents.flow.standing import Standing
+from antiphon.agents.models.protocol import Json
+from antiphon.agents.templates import as_text
+
+_PENDING = {Phase.ASKED: "Not run yet: it is waiting for a person's approval."}
+_STILL_RUNNING = "Still running. Do not call it again: you will be given the result."
+
+
+@dataclass(frozen=True)
+class Piece:
+    at: float
+    """Its place, as an event's `seq` or between two."""
+    messages: Sequence[Json]
+    spoken: bool = False
+
+    @property
+    def role(self) -> str:
+        return str(self.messages[0]["role"])
+
+
+def from_user(at: float, text: str, *, spoken: bool = False) -> Piece:
+    return Piece(at, [{"role": "user", "content": text}], spoken)
+
+
+def worded(asked: ConfirmationAsked) -> str:
+    """The question as a sentence, with the arguments that its text leaves out."""
+    words = " ".join(["", *(word.strip('.,;:!?()"') for word in asked.text.split()), ""])
+    values = {name.replace("_", " "): as_text(value) for name, value in asked.arguments.items()}
+    unsaid = [f"{name}: {value}" for name, value in values.items() if value and f" {value} " not in words]
+    return f"{asked.text} ({'; '.join(unsaid)})" if unsaid else asked.text
+
+
+def pieces_for(standing: Standing, agent: str, parent: Call | None) -> list[Piece]:
+    """In the order in which the model learnt of things, so a late result comes last and is told."""
+    pieces = [piece for said in standing.dialogue if (piece := _said(said))]
+    shared, taken = standing.app.agents[agent].context.shared, set[str]()
+    for batch in standing.batches:
+        own = batch.parent is parent and batch.request.agent == agent
+        # A sub-agent sees the others' calls as they stood when it began.
+        known = (
+            batch.finished and batch.finished < (parent.started or 0) if parent else batch.finished or not batch.parent
+        )
+        if own or (shared and known):
+            pieces.append(_calls(batch, taken))
+    return sorted(pieces, key=lambda piece: piece.at)
+
+
+def estimate_tokens(value: object) -> int:
+    """A little high for English and Russian prose, and about right for JSON."""
+    return len(json.dumps(value, ensure_ascii=False).encode()) * 2 // 7
+
+
+def cut(pieces: Sequence[Piece], keep_from: float, messages: float | None, tokens: float | None) -> Sequence[Piece]:
+    """The latest that fit. Those from `keep_from` on stay whatever their size, and what is left starts with a user."""
+    count = size = 0
+    start = len(pieces)
+    for index in reversed(range(len(pieces))):
+        piece = pieces[index]
+        count, size = count + len(piece.messages), size + (0 if tokens is None else estimate_tokens(piece.messages))
+        over = (messages is not None and count > messages) or (tokens is not None and size > tokens)
+        if over and piece.at < keep_from and start < len(pieces):
+            return pieces[start:]
+        if piece.role == "user":
+            start = index
+    return pieces
+
+
+def as_messages(pieces: Iterable[Piece]) -> list[Json]:
+    """Neighbours of one role are joined, since some providers refuse them."""
+    messages: list[Json] = []
+    for piece in pieces:
+        first, *results = piece.messages
+        if messages and messages[-1]["role"] == first["role"]:
+            texts = filter(None, (messages[-1]["content"], first["content"]))
+            first = messages.pop() | first | {"content": (" " if piece.spoken else "\n").join(texts)}
+        messages += [first, *results]
+    return messages
+
+
+def _said(event: UserSaid | AgentSaid | ConfirmationAsked) -> Piece | None:
+    if isinstance(event, UserSaid):
+        return from_user(event.seq, event.text, spoken=event.spoken)
+    if isinstance(event, ConfirmationAsked):
+        return Piece(event.seq, [{"role": "assistant", "content": worded(event)}])
+    at = event.seq if event.seen is None else event.seen + 0.5
+    return Piece(at, [event.extra | {"role": "assistant", "content": event.text}]) if event.text else None
+
+
+def _calls(batch: Batch, taken: set[str]) -> Piece:
+    calls, results = [], []
+    for call in batch.calls:
+        request = call.request
+        taken.add(call_id := request.id if request.model_id in taken else request.model_id)
+        function = {"name": request.name, "arguments": json.dumps(request.arguments, ensure_ascii=False)}
+        calls.append(request.extra | {"id": call_id, "type": "function", "function": function})
+        result = call.outcome.result if call.outcome else _PENDING.get(call.phase, _STILL_RUNNING)
+        results.append({"role": "tool", "tool_call_id": call_id, "content": result})
+    request_message = batch.request.extra | {"role": "assistant", "content": None, "tool_calls": calls}
+    return Piece((batch.finished or batch.request.seq) + 0.1, [request_message, *results])

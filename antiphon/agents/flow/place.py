@@ -1,0 +1,65 @@
+"""A conversation's place in its app's flow."""
+
+from pydantic import JsonValue
+
+from antiphon.agents.app.definition import App
+from antiphon.agents.events import HandedOff, StepFinished, UserSaid
+
+
+class Place:
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self.step: str | None = app.first_step
+        """None once the flow has run out."""
+        self.entered = 0
+        """The event with which that step began on its present message."""
+        self.outputs: dict[str, JsonValue] = {}
+        self.previous: StepFinished | None = None
+        self.message: UserSaid | None = None
+        """The user's last, leaving out answers to questions."""
+        self.rounds = 0
+        """The step's rounds of tool calls since a person last spoke or decided."""
+        # Each of these is counted from that message.
+        self.finished: list[str] = []
+        self.handed_to: set[str] = set()
+        self._unread = self._answered = False
+
+    @property
+    def needs_user(self) -> bool:
+        if self.step is None:
+            return True
+        agent = self._app.agents.get(self.step)
+        if not agent or not agent.reads_message:
+            return False
+        if self.step in self.finished and self.previous and self.previous.seq == self.entered:
+            return True
+        # The `say` step before a dialogue is its opening line, unless the user is still owed an answer.
+        opened = agent.dialogue and self._answered and self.finished[-1:] and self.finished[-1] in self._app.steps
+        return self.step not in self.handed_to and (not self.message or bool(opened))
+
+    def take(self, message: UserSaid) -> None:
+        self.message, self._unread, self._answered = message, self.step is not None, False
+        self.finished, self.handed_to = [], set()
+        self._enter(self.step or self._app.first_step, message.seq)
+
+    def acted(self, *, replied: bool) -> None:
+        self._answered |= replied
+        if (agent := self._app.agents.get(self.step or "")) and agent.reads_message:
+            self._unread = False
+
+    def hand_to(self, handoff: HandedOff) -> None:
+        self.handed_to.add(handoff.agent)
+        self.step, self.entered = handoff.agent, handoff.seq
+
+    def finish(self, event: StepFinished) -> None:
+        agent = self._app.agents.get(event.step)
+        self.acted(replied=bool(agent and agent.dialogue))
+        self.outputs[event.step], self.previous = event.output, event
+        self.finished.append(event.step)
+        self._enter(event.next, event.seq)
+        if event.next is None and self._unread and self.message:  # It came when no step was left that reads it.
+            self.take(self.message)
+            self.entered = event.seq
+
+    def _enter(self, step: str | None, seq: int) -> None:
+        self.step, self.entered, self.rounds = step, seq, 0

@@ -1,0 +1,92 @@
+"""The request that an agent's model gets, as a pure function of the standing, the tools on offer and the date."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from antiphon.agents.flow.calls import Call
+from antiphon.agents.flow.history import Piece, as_messages, cut, estimate_tokens, from_user, pieces_for
+from antiphon.agents.flow.standing import Standing
+from antiphon.agents.models.protocol import Json, ModelRequest
+from antiphon.agents.templates import as_text, render
+
+_NOTHING_ASKED = "Go on."
+
+
+class Prompt:
+    """For the agent at the current step, or for a sub-agent in the call `parent`."""
+
+    def __init__(self, standing: Standing, name: str, parent: Call | None, tools: Sequence[Json], now: datetime):
+        self._standing, self._name, self._parent, self._tools = standing, name, parent, tools
+        self._agent, self._summary = standing.app.agents[name], standing.summaries.get(name)
+        self._system = {"role": "system", "content": self._instructions(now)}
+
+    def request(self) -> ModelRequest:
+        pieces, began = self._with_query(self._unsummarised())
+        return ModelRequest(
+            messages=[self._system, *as_messages(self._cut(pieces, began, 1))],
+            tools=self._tools,
+            sampling=self._agent.sampling.model_dump(exclude_none=True),
+            output=self._agent.output,
+        )
+
+    def due_for_summary(self) -> Sequence[Piece]:
+        """The oldest pieces, once the history nears its limit. The summary is then ready before they are cut."""
+        pieces, message = self._unsummarised(), self._standing.place.message
+        began = message.seq if message else 0
+        if len(self._cut(pieces, began, 0.75)) == len(pieces):
+            return ()
+        return pieces[: len(pieces) - len(self._cut(pieces, began, 0.4))]
+
+    def _unsummarised(self) -> list[Piece]:
+        through = self._summary.through if self._summary else -1
+        return [piece for piece in pieces_for(self._standing, self._name, self._parent) if piece.at > through]
+
+    def _cut(self, pieces: Sequence[Piece], began: float, share: float) -> Sequence[Piece]:
+        context = self._agent.context
+        tokens = (context.tokens - estimate_tokens([self._system, self._tools])) * share if context.tokens else None
+        return cut(pieces, began, context.last_messages * share if context.last_messages else None, tokens)
+
+    def _with_query(self, pieces: list[Piece]) -> tuple[list[Piece], float]:
+        """The pieces with what the agent is asked, and the place of that."""
+        place, agent, message = self._standing.place, self._agent, self._standing.place.message
+        began: float = message.seq if message else 0
+        if self._parent:
+            began = self._parent.started or 0
+            pieces.append(from_user(began, f"Your task: {self._parent.request.arguments['task']}"))
+        elif agent.query and not agent.dialogue:
+            asked, query = began, render(agent.query, self._standing.scope).strip() or _NOTHING_ASKED
+            began = place.entered + 0.2
+            if not any(asked < piece.at < began for piece in pieces):  # Once answered, it is part of the dialogue.
+                pieces = [piece for piece in pieces if piece.at != asked]
+            pieces.append(from_user(began, query))
+        pieces.sort(key=lambda piece: piece.at)
+        if not any(piece.role == "user" for piece in pieces):
+            pieces.insert(0, from_user(began := -1, _NOTHING_ASKED))
+        if pieces[-1].messages[-1]["role"] == "assistant":  # Another step has spoken, and a model would carry that on.
+            pieces.append(from_user(pieces[-1].at, message.text if message else _NOTHING_ASKED))
+        return pieces, began
+
+    def _instructions(self, now: datetime) -> str:
+        """It has the date but not the time, and what changes comes last: the model's server caches a prefix."""
+        standing, agent = self._standing, self._agent
+        today, previous = now.astimezone(ZoneInfo(standing.app.timezone)), standing.place.previous
+        role, goal, instructions = (
+            render(text, standing.scope) for text in (agent.role, agent.goal, agent.instructions)
+        )
+        before = standing.app.agents.get(previous.step) if previous else None
+        passed_on = before and (before.dialogue or not before.speaks) and before.next == self._name
+        told = previous and passed_on and previous.output != "" and (agent.dialogue or not agent.query)
+        parts = [
+            role and f"Your role: {role}",
+            goal and f"Your goal: {goal}",
+            instructions,
+            self._parent and "Another agent has given you a task. Your answer goes to it, not to the user.",
+            agent.output is not None and f"Answer with only JSON that fits this schema: {json.dumps(agent.output)}",
+            f"Today is {today:%A}, {today.day} {today:%B %Y}.",
+            told and previous and f"The result of the step `{previous.step}`: {as_text(previous.output)}",
+            agent.context.shared and standing.vars and f"Variables: {as_text(standing.vars)}",
+            self._summary and f"A summary of the earlier conversation: {self._summary.text}",
+        ]
+        return "\n".join(part.strip() for part in parts if isinstance(part, str) and part)

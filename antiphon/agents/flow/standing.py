@@ -1,0 +1,169 @@
+"""Where a conversation stands, and what is due next: a fold of its app and its log, with no effects."""
+
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from typing import Any
+
+from antiphon.agents import events as logged
+from antiphon.agents.app.definition import App
+from antiphon.agents.events import AgentSaid, ConfirmationAsked, Event, StepFinished, Summarised, UserSaid
+from antiphon.agents.flow.calls import Batch, Call, Outcome, Phase
+from antiphon.agents.flow.place import Place
+from antiphon.agents.models.protocol import Json
+
+
+class Move(Enum):
+    GREET = auto()
+    ASK = auto()
+    """Put the question of the first call that is unasked."""
+    WAIT = auto()
+    """For tools."""
+    ACT = auto()
+    """Take the current step."""
+
+
+class Standing:
+    def __init__(self, app: App, user: Json, events: Iterable[Event] = ()) -> None:
+        self.app, self.user = app, user
+        self.seq = 0
+        self.ended = False
+        self.place = Place(app)
+        self.vars: Json = {}
+        self.dialogue: list[UserSaid | AgentSaid | ConfirmationAsked] = []
+        self.summaries: dict[str, Summarised] = {}
+        self.batches: list[Batch] = []
+        self.calls: dict[str, Call] = {}
+        self.open: dict[str, Call] = {}
+        self.refused: list[Call] = []
+        """The calls that a person has refused since the user last spoke."""
+        self._news, self._seen = 0, -1
+        self._hushed = False
+        for event in events:
+            self.apply(event)
+
+    @property
+    def move(self) -> Move | None:
+        """None when only a person, or a tool that nobody waits for, can move things on."""
+        if self.ended:
+            return None
+        if not self.seq and self.app.greeting:
+            return Move.GREET
+        if any(self.in_phase(Phase.ANSWERED, Phase.WITHDRAWN)):
+            return Move.WAIT
+        if not self.question and any(self.in_phase(Phase.UNASKED)):
+            return Move.ASK
+        if any(call.working and not (call.batch.parent or call.batch.overtaken) for call in self.open.values()):
+            return Move.WAIT
+        # While a question stands nothing else is said, so that a "yes" can mean only one thing.
+        due = self.has_news(self._seen) and not self.question and not self.place.needs_user
+        return Move.ACT if due else None
+
+    @property
+    def question(self) -> Call | None:
+        """The call that the user's next message answers."""
+        return next((call for call in self.in_phase(Phase.ASKED) if call.request.confirm_by != "operator"), None)
+
+    @property
+    def scope(self) -> dict[str, Any]:
+        """What templates can read."""
+        place = self.place
+        known = {"steps": place.outputs, "vars": self.vars, "user": self.user, "trigger": {}}
+        latest = {"message": place.message and place.message.text, "previous": place.previous and place.previous.output}
+        return known | {name: value for name, value in latest.items() if value is not None}
+
+    def in_phase(self, *phases: Phase) -> Iterator[Call]:
+        return (call for call in self.open.values() if call.phase in phases)
+
+    def has_news(self, seen: int) -> bool:
+        """Whether something that calls for an answer came after that event."""
+        return self._news > seen
+
+    def apply(self, event: Event) -> None:
+        self.seq = event.seq
+        match event:
+            case UserSaid():
+                self._user_said(event)
+            case AgentSaid():
+                self.dialogue.append(event)
+                if event.asks:
+                    self.calls[event.asks].put = True
+                if event.seen is not None:
+                    self._seen = event.seen
+                    self.place.acted(replied=bool(event.text))
+            case logged.ToolsRequested():
+                self._requested(event)
+            case ConfirmationAsked():
+                call = self.calls[event.call]
+                call.asked, call.put, call.heard = event, True, not event.spoken
+                if event.by == "user":
+                    self.dialogue.append(event)
+            case logged.QuestionHeard():
+                self.calls[event.call].heard = True
+            case logged.QuestionMissed():
+                self.calls[event.call].put, self.calls[event.call].answer = False, None
+            case logged.Decided():
+                (call := self.calls[event.call]).decided = event
+                self._return_to(call)
+                self.refused += [] if event.approved else [call]
+            case logged.ToolChanged(status="running"):
+                self.calls[event.call].started = event.seq
+            case logged.ToolChanged():
+                self.vars = {name: value for name, value in (self.vars | event.vars).items() if value is not None}
+                self._finish(self.calls[event.call], Outcome(event.status, event.result, event.seq))
+            case logged.HandedOff():
+                self.place.hand_to(event)
+            case StepFinished():
+                self.place.finish(event)
+                self._news = event.seq
+            case Summarised():
+                self.summaries[event.agent] = event
+            case logged.Stopped() | logged.Failed():
+                self._seen, self._hushed = event.seq, True
+                self._overtake()
+            case logged.Ended():
+                self.ended = True
+
+    def _user_said(self, said: UserSaid) -> None:
+        self.dialogue.append(said)
+        self.refused, self._hushed = [], False
+        if not (call := self.question):
+            self._overtake()
+            self.place.take(said)
+            self._news = said.seq
+            return
+        call.answer = said
+        self._return_to(call)
+        if call.request.kind == "question":
+            self._finish(call, Outcome("done", f"The user answered: {said.text}", said.seq))
+
+    def _requested(self, event: logged.ToolsRequested) -> None:
+        self.batches.append(batch := Batch(event, self.calls[event.parent] if event.parent else None))
+        if batch.parent:
+            batch.parent.batches.append(batch)
+        else:
+            self._seen, self._hushed = event.seen, False
+            self.place.acted(replied=False)
+            self.place.rounds += 1
+        for request in event.calls:
+            batch.calls.append(call := Call(request, batch, self.calls[request.twin] if request.twin else None))
+            self.calls[request.id] = self.open[request.id] = call
+        for call in batch.calls:
+            if call.request.kind == "settled":
+                self._finish(call, Outcome("done", call.request.result, event.seq))
+
+    def _finish(self, call: Call, outcome: Outcome) -> None:
+        call.outcome = outcome
+        del self.open[call.request.id]
+        # A user who has stopped the agent is still told what was changed in their name.
+        if call.batch.finished and not call.batch.parent and (not self._hushed or call.batch.wrote):
+            self._news = outcome.seq
+
+    def _overtake(self) -> None:
+        for call in self.open.values():
+            call.batch.overtaken = True
+
+    def _return_to(self, call: Call) -> None:
+        """A person has answered: the agent waits for that call again, and its limits start afresh."""
+        self._hushed, self.place.rounds = False, 0
+        for batch in call.batch.lineage():
+            batch.overtaken = False

@@ -1,0 +1,103 @@
+"""Retries, fallbacks and circuit breakers round the models of an app."""
+
+import asyncio
+import dataclasses
+import logging
+import random
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.models.protocol import Completion, Model, ModelRequest
+
+log = logging.getLogger(__name__)
+
+_BACKOFF_S = (0.2, 0.8)
+_FAILURES_TO_OPEN = 5
+_OPEN_S = 10
+
+
+class Breaker:
+    """Shared by all who use one endpoint. After a run of failures, only one request in a while is let through."""
+
+    def __init__(self) -> None:
+        self._failures = 0
+        self._open_until = 0.0
+
+    def admits(self, now: float) -> bool:
+        if self._failures < _FAILURES_TO_OPEN:
+            return True
+        if now < self._open_until:
+            return False
+        self._open_until = now + _OPEN_S
+        return True
+
+    def failed(self, now: float) -> None:
+        self._failures, self._open_until = self._failures + 1, now + _OPEN_S
+
+    def answered(self) -> None:
+        self._failures = 0
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    model: Model
+    breaker: Breaker
+    first_output_s: float | None = None
+    """How long it may stay silent before the next choice is asked."""
+
+
+@dataclass(frozen=True)
+class Resilient:
+    """Asks each choice in turn, and after a pause asks again those that were unavailable.
+
+    Once text has gone out a failure is final, since the user may have heard it.
+    """
+
+    choices: Sequence[Choice]
+
+    async def stream(self, request: ModelRequest) -> AsyncIterator[str | Completion]:
+        now = asyncio.get_running_loop().time
+        candidates, errors = list(self.choices), dict[str, AntiphonError]()
+        for pause in (0, *_BACKOFF_S):
+            if pause:
+                await asyncio.sleep(pause * random.uniform(0.75, 1.25))
+            for choice in list(candidates):
+                # With nothing else to ask, an open breaker only rules out retries: a refusal would be no better.
+                is_last_resort = not pause and choice is self.choices[-1]
+                if not (choice.breaker.admits(now()) or is_last_resort):
+                    candidates.remove(choice)
+                    continue
+                begun = False
+                try:
+                    async for part in self._ask(choice, request):
+                        begun |= not isinstance(part, str) or bool(part.strip())
+                        yield part
+                    choice.breaker.answered()
+                    return
+                except AntiphonError as error:
+                    errors[choice.name] = error
+                    if error.code == "model_unavailable":
+                        choice.breaker.failed(now())
+                    else:
+                        candidates.remove(choice)
+                    if begun:
+                        raise
+                    log.info("The model `%s` failed: %s", choice.name, error)
+            if not candidates:
+                break
+        raise next(iter(errors.values()))
+
+    async def _ask(self, choice: Choice, request: ModelRequest) -> AsyncIterator[str | Completion]:
+        parts = aiter(choice.model.stream(request))
+        try:
+            async with asyncio.timeout(choice.first_output_s):
+                part = await anext(parts, None)
+        except TimeoutError:
+            raise AntiphonError("model_unavailable", "The model did not answer in time.") from None
+        while part is not None:
+            if isinstance(part, Completion) and part.usage and choice is not self.choices[0]:
+                part = dataclasses.replace(part, usage=dataclasses.replace(part.usage, model=choice.name))
+            yield part
+            part = await anext(parts, None)

@@ -1,0 +1,98 @@
+"""The `{{ … }}` in an app's texts: sandboxed Jinja, in which a value is never itself rendered."""
+
+import functools
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+from jinja2 import meta
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from antiphon.agents.errors import AntiphonError
+
+Scope = Mapping[str, Any]
+NAMES = ("message", "previous", "steps", "vars", "user", "trigger")
+
+_ONE_EXPRESSION = re.compile(r"\{\{-?((?:(?!\}\}).)+?)-?\}\}", re.DOTALL)
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def getattr(self, holder: Any, name: str) -> Any:
+        """Jinja would take `order.items` for the dictionary's method."""
+        return holder[name] if isinstance(holder, dict) and name in holder else super().getattr(holder, name)
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, dict | list | bool):
+        return json.dumps(value, ensure_ascii=False)
+    return "" if value is None else str(value)
+
+
+def _url_part(value: Any) -> str:
+    if (text := as_text(value)) in ("", ".", ".."):
+        raise ValueError(f"`{text}` cannot be a part of an address")
+    return quote(text, safe="")
+
+
+def _sandbox(undefined: type[jinja2.Undefined], finalize: Callable[[Any], str]) -> _Sandbox:
+    # Comments are off, since `{#` turns up in ordinary text.
+    return _Sandbox(undefined=undefined, finalize=finalize, comment_start_string="\0", keep_trailing_newline=True)
+
+
+_LENIENT = _sandbox(jinja2.ChainableUndefined, as_text)
+_STRICT = _sandbox(jinja2.StrictUndefined, as_text)
+_URL = _sandbox(jinja2.StrictUndefined, _url_part)
+
+
+@functools.lru_cache(4096)
+def names_in(template: str) -> set[str]:
+    """Raises `jinja2.TemplateSyntaxError`."""
+    return meta.find_undeclared_variables(_LENIENT.parse(template))
+
+
+def render(template: str, scope: Scope) -> str:
+    """An undefined name is empty."""
+    return str(_run(_LENIENT, template, scope))
+
+
+def render_url(template: str, scope: Scope) -> str:
+    """Each value is escaped, and must be defined."""
+    return str(_run(_URL, template, scope))
+
+
+def evaluate(value: Any, scope: Scope, *, strict: bool = False) -> Any:
+    """Render every text in a JSON value. One that is a single expression keeps that expression's type.
+
+    An undefined one is an error if `strict`, and otherwise takes its key with it.
+    """
+    match value:
+        case dict():
+            filled = {key: evaluate(each, scope, strict=strict) for key, each in value.items()}
+            return {key: each for key, each in filled.items() if each is not None or value[key] is None}
+        case list():
+            return [evaluate(each, scope, strict=strict) for each in value]
+        case str():
+            return _run(_STRICT if strict else _LENIENT, value, scope, typed=True)
+    return value
+
+
+def _run(sandbox: _Sandbox, template: str, scope: Scope, *, typed: bool = False) -> Any:
+    if "{{" not in template and "{%" not in template:
+        return template
+    try:
+        result = _compiled(sandbox, template, typed)(**scope)
+        if isinstance(result, jinja2.Undefined):
+            return str(result) or None  # A strict one raises here.
+        return result if isinstance(result, str) else json.loads(json.dumps(result, default=str))
+    except Exception as error:
+        raise AntiphonError("template_failed", f"A template failed: {error}.") from None
+
+
+@functools.lru_cache(4096)
+def _compiled(sandbox: _Sandbox, template: str, typed: bool) -> Callable[..., Any]:
+    if typed and (whole := _ONE_EXPRESSION.fullmatch(template.strip())):
+        return sandbox.compile_expression(whole[1], undefined_to_none=False)
+    return sandbox.from_string(template).render

@@ -1,0 +1,160 @@
+"""Moves a session's open calls on. It works from the log alone, so it does the same after a restart."""
+
+import asyncio
+import logging
+import weakref
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+
+from antiphon.agents.cast import Cast
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.events import Event, QuestionMissed, Trouble
+from antiphon.agents.flow.calls import Call, Phase
+from antiphon.agents.flow.history import worded
+from antiphon.agents.log import Log
+from antiphon.agents.stopwatch import Stopwatch
+from antiphon.agents.templates import as_text
+from antiphon.agents.tools import consent
+from antiphon.agents.tools.confirmation import EXPIRED, decision, is_late
+from antiphon.agents.tools.requests import Requests
+from antiphon.agents.tools.running import GONE, lost, run_tool, tool_for
+from antiphon.agents.unspoken import think
+
+logger = logging.getLogger(__name__)
+
+_WITHDRAWN = "Not run: the conversation moved on before the user was asked. Call it again if it is still wanted."
+_RETRY_S, _LONGEST_RETRY_S = 0.25, 10
+
+
+class Actions:
+    """Each call has at most one task, which nothing but the server's end cancels. A call that waits has none."""
+
+    def __init__(self, cast: Cast, log: Log, stopwatch: Stopwatch) -> None:
+        self._cast, self._log, self._stopwatch, self._standing = cast, log, stopwatch, log.standing
+        self._in_hand: set[Call] = set()
+        self._expiry: asyncio.TimerHandle | None = None
+
+    def wake(self) -> None:
+        if self._expiry:
+            self._expiry.cancel()
+        if self._cast.tool_tasks.closed:
+            return
+        for call in self._standing.open.values():
+            if call not in self._in_hand and self._is_due(call):
+                self._in_hand.add(call)
+                self._cast.tool_tasks.start(self._attend(call))
+        waiting = [call for call in self._standing.in_phase(Phase.ASKED) if call not in self._in_hand]
+        if ends := [call.asked.expires_at for call in waiting if call.asked]:
+            # The timer does not keep a parked session in memory. One that has left expires when it is resumed.
+            wake, delay = weakref.WeakMethod(self.wake), (min(ends) - datetime.now(UTC)).total_seconds()
+            self._expiry = asyncio.get_running_loop().call_later(delay, lambda: (alive := wake()) and alive())
+
+    def _is_due(self, call: Call) -> bool:
+        if call.phase in (Phase.UNASKED, Phase.ASKED):
+            return self._standing.ended or (call.phase is Phase.ASKED and is_late(call))
+        return call.phase is not Phase.FINISHED and not call.open_batch
+
+    async def _attend(self, call: Call) -> None:
+        try:
+            while self._is_due(call):
+                await self._move_on(call)
+        except Exception:
+            logger.exception("Session %s: the call of `%s` failed", self._log.session, call.request.name)
+            cause = "the server failed"
+            await self._record(call, lambda: [lost(call, cause) if call.started else call.became("failed", cause)])
+        self._in_hand.remove(call)
+        self.wake()
+
+    async def _move_on(self, call: Call) -> None:
+        match call.phase:
+            case Phase.UNASKED | Phase.ASKED:
+                await self._record(call, lambda: [call.became("expired", EXPIRED)])
+            case Phase.WITHDRAWN:
+                await self._record(call, lambda: [call.became("declined", _WITHDRAWN)])
+            case Phase.ANSWERED:
+                await self._judge(call)
+            case Phase.READY if call.request.kind == "agent":
+                await self._record(call, lambda: [call.became("running")])
+            case Phase.RUNNING if call.request.kind == "agent":
+                await self._consult(call)
+            case Phase.READY:
+                await self._start(call)
+            case Phase.RUNNING:
+                await self._recover(call)
+
+    async def _start(self, call: Call) -> None:
+        tool = await tool_for(self._cast, call)
+        if not tool or is_late(call):
+            await self._record(call, lambda: [call.became("expired", EXPIRED) if tool else call.became("failed", GONE)])
+        elif await self._record(call, lambda: [call.became("running")]):
+            outcome = await run_tool(tool, call, self._log, in_doubt=False)
+            await self._record(call, lambda: [outcome])
+
+    async def _recover(self, call: Call) -> None:
+        """It was started, and not by this process."""
+        outcome = lost(call, "the server was interrupted while it ran")
+        if (tool := await tool_for(self._cast, call)) and tool.repeatable:
+            outcome = await run_tool(tool, call, self._log, in_doubt=True)
+        await self._record(call, lambda: [outcome])
+
+    async def _judge(self, call: Call) -> None:
+        asked, answer = call.asked, call.answer
+        assert asked
+        assert answer
+        if is_late(call, answer.at):
+            await self._record(call, lambda: [call.became("expired", EXPIRED)])
+            return
+        question, agent = worded(asked), call.batch.request.agent
+        plain = consent.plain_answer(question, answer.text)
+        agreed = await consent.judge(self._cast, self._log, agent, question, answer.text) if plain is None else plain
+
+        def events() -> list[Event]:
+            if agreed and call.batch.overtaken:  # The user said more while this was being judged.
+                return decision(self._standing, call, False, "judged")
+            if agreed and answer.spoken and not call.heard:
+                return [QuestionMissed(call=call.request.id)]
+            return decision(self._standing, call, agreed, "judged" if plain is None else "words")
+
+        await self._record(call, events)
+
+    async def _consult(self, call: Call) -> None:
+        """One answer of a sub-agent: its next calls, or its result."""
+        cast, standing, name = self._cast, self._standing, call.request.target
+        await cast.toolbox.ready(cast.app.agents[name].tool_names)
+        above = [name, *(batch.request.agent for batch in call.batch.lineage())]
+        seconds, seen = min(self._stopwatch.left_for(cast.app.agents[each]) for each in above), standing.seq
+        try:
+            draft = cast.draft(name, cast.prompt(standing, name, call).request(), seconds)
+            answer, completion = await think(cast, self._log, draft)
+            if completion.calls and (error := Requests(cast, standing, name, seen, call).over_limit(completion.calls)):
+                raise error
+        except AntiphonError as error:
+            failure = call.became("failed", f"Error: {error}")
+            await self._record(call, lambda: [failure])
+            return
+        if completion.calls:
+            await self._record(call, lambda: Requests(cast, standing, name, seen, call).events(completion))
+        else:
+            await self._record(call, lambda: [call.became("done", as_text(answer))])
+
+    async def _record(self, call: Call, decide: Callable[[], Sequence[Event]]) -> bool:
+        """Store what `decide` returns, unless the call has moved on meanwhile, and say whether it was stored.
+
+        A result exists nowhere else, so this keeps trying for as long as the database fails.
+        """
+        before, stored, pause = (call.phase, len(call.batches)), False, _RETRY_S
+
+        def if_unchanged() -> Sequence[Event]:
+            nonlocal stored
+            stored = (call.phase, len(call.batches)) == before
+            return decide() if stored else []
+
+        while True:
+            try:
+                await self._log.commit(if_unchanged)
+                return stored
+            except AntiphonError as error:
+                if pause == _RETRY_S:
+                    self._log.announce(Trouble(error.code, error.message))
+                await asyncio.sleep(pause)
+                pause = min(2 * pause, _LONGEST_RETRY_S)

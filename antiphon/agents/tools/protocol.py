@@ -1,0 +1,74 @@
+"""The one shape that every tool has, whatever runs it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from antiphon.agents.app.tools import Confirm, ToolSettings
+from antiphon.agents.models.protocol import Json
+
+
+class ToolFailedError(Exception):
+    """The tool did not run, or said that it failed. The model is told the message."""
+
+
+class OutcomeUnknownError(Exception):
+    """The tool may have run, and its result was lost."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolContext:
+    """A Python tool gets this in a parameter of this type, which the model does not see."""
+
+    session: str
+    call: str
+    """The same if the call is tried again, so it serves as an idempotency key."""
+    user: Json
+    vars: Json
+    """The session's variables. Changes are stored if the tool returns."""
+    prepared: Any = None
+    """What the tool's `prepare` function returned."""
+    _scope: Json = field(default_factory=dict, repr=False)
+
+
+Run = Callable[[Json, ToolContext], Awaitable[Any]]
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A tool as its source describes it."""
+
+    name: str
+    description: str
+    parameters: Json
+
+
+@dataclass(frozen=True, kw_only=True)
+class Offer:
+    """What a model may call. `target` is the agent, or the tool's name at its source."""
+
+    kind: Literal["tool", "agent", "question", "handoff", "finish"]
+    name: str
+    description: str
+    parameters: Json
+    target: str = ""
+
+    @property
+    def shown(self) -> Json:
+        function = {"name": self.name, "description": self.description, "parameters": self.parameters}
+        return {"type": "function", "function": function}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool(Offer):
+    source: str
+    """Its key in the app's `tools`."""
+    settings: ToolSettings
+    bind: Json
+    confirm: Confirm | None
+    read_only: bool
+    repeatable: bool
+    fault_in: Callable[[Json, Json], str | None]
+    """Takes the model's arguments and the bound ones."""
+    run: Run
+    prepare: Run | None

@@ -1,0 +1,143 @@
+"""Turns the calls in a model's answer into events: checked, bound and frozen. Nothing runs here."""
+
+import uuid
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic_core import from_json
+
+from antiphon.agents import schemas
+from antiphon.agents.cast import Cast
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.events import Event, HandedOff, Requested, StepFinished, ToolChanged, ToolsRequested
+from antiphon.agents.flow.calls import Call
+from antiphon.agents.flow.standing import Standing
+from antiphon.agents.models.protocol import Completion, Json, ToolCall
+from antiphon.agents.templates import evaluate
+from antiphon.agents.tools.builtin import FINISH
+from antiphon.agents.tools.protocol import Offer, Tool, ToolFailedError
+
+MAX_CALLS = 100
+MAX_ARGUMENT_CHARACTERS = 100_000
+
+
+class Requests:
+    def __init__(self, cast: Cast, standing: Standing, agent: str, seen: int, parent: Call | None = None) -> None:
+        """`seen` is the last event that the model knew of."""
+        self._standing, self._name, self._seen, self._parent = standing, agent, seen, parent
+        self._agent = cast.app.agents[agent]
+        self._offers = cast.toolbox.offers(cast.app, agent, nested=parent is not None)
+        self._accepted: list[Requested] = []
+        self._moves: list[Event] = []
+
+    def over_limit(self, calls: Sequence[ToolCall]) -> AntiphonError | None:
+        names, limits = {call.name for call in calls}, self._agent.limits
+        rounds = len(self._parent.batches) if self._parent else self._standing.place.rounds
+        if rounds >= limits.steps and not (names == {FINISH} and self._can_finish(calls)):
+            return AntiphonError("limit_exceeded", "Sequential tool calls limit exceeded")
+        if len(names) > limits.tools_per_step:
+            return AntiphonError("limit_exceeded", "Unique tool calls limit exceeded")
+        if len(calls) > MAX_CALLS:
+            return AntiphonError("limit_exceeded", f"The model made more than {MAX_CALLS} tool calls at once.")
+        return None
+
+    def events(self, completion: Completion, text: str = "") -> list[Event]:
+        """`text` is what the agent said with them."""
+        requests, refusals = [], []
+        for call in completion.calls:
+            request = Requested(id=f"call_{uuid.uuid4().hex}", model_id=call.id, name=call.name[:64], extra=call.extra)
+            try:
+                request = request.model_copy(update={"arguments": _parse(call.arguments)})
+                request = request.model_copy(update=self._check(request, completion.calls, text))
+                self._accepted.append(request)
+            except ToolFailedError as fault:
+                refusals.append(
+                    ToolChanged(call=request.id, name=request.name, status="failed", result=f"Error: {fault}")
+                )
+            requests.append(request)
+        parent = self._parent.request.id if self._parent else None
+        made = ToolsRequested(
+            agent=self._name, calls=tuple(requests), seen=self._seen, parent=parent, extra=completion.extra
+        )
+        return [made, *refusals, *self._moves]
+
+    def _check(self, request: Requested, calls: Sequence[ToolCall], text: str) -> dict[str, Any]:
+        if not (offer := self._offers.get(request.name)):
+            raise ToolFailedError(f"there is no tool `{request.name}`")
+        if isinstance(offer, Tool):
+            return self._check_tool(offer, request.arguments)
+        if offer.kind == "handoff":
+            return {"kind": "settled", "result": self._hand_off(offer)}
+        if offer.kind == "finish":
+            if not self._can_finish(calls):
+                return {"kind": "settled", "result": "Error: call `finish` alone, once every other tool has its result"}
+            output = request.arguments.get("result") or text
+            self._moves.append(StepFinished(step=self._name, output=output, next=self._agent.next))
+            return {"kind": "settled", "result": "Finished."}
+        if fault := schemas.fault_in(request.arguments, offer.parameters):
+            raise ToolFailedError(fault)
+        return {"kind": offer.kind, "target": offer.target}
+
+    def _can_finish(self, calls: Sequence[ToolCall]) -> bool:
+        standing = self._standing
+        return FINISH in self._offers and len(calls) == 1 and not standing.open and not standing.has_news(self._seen)
+
+    def _hand_off(self, offer: Offer) -> str:
+        if self._moves:
+            return "Error: the conversation has already been passed on"
+        if offer.target in self._standing.place.handed_to:
+            return f"Error: `{offer.target}` has already had this message; answer it yourself"
+        self._moves.append(HandedOff(agent=offer.target))
+        return f"You are now `{offer.target}`. Answer the user's last message."
+
+    def _check_tool(self, tool: Tool, written: Json) -> dict[str, Any]:
+        arguments = {name: value for name, value in written.items() if name not in tool.bind}
+        bound = {name: self._bind(name, value) for name, value in tool.bind.items()}
+        if fault := tool.fault_in(arguments, bound):
+            raise ToolFailedError(fault)
+        for refused in self._standing.refused:
+            # An answer that was more than a plain no may have asked for other arguments.
+            plain = refused.decided and refused.decided.via != "judged"
+            same_tool = (refused.request.source, refused.request.target) == (tool.source, tool.target)
+            if same_tool and (plain or refused.request.arguments == arguments):
+                raise ToolFailedError("this was not approved. Do not call it again unless the user asks")
+        frozen = {"source": tool.source, "target": tool.target, "arguments": arguments, "bound": bound}
+        twin = None if tool.read_only else self._twin(frozen)
+        confirm_by = tool.confirm.by if tool.confirm else "user" if twin else None
+        return frozen | {"writes": not tool.read_only, "twin": twin, "confirm_by": confirm_by}
+
+    def _bind(self, name: str, value: Any) -> Any:
+        try:
+            bound = evaluate(value, self._standing.scope, strict=True)
+        except AntiphonError:
+            bound = None
+        if bound is None and value is not None:
+            raise ToolFailedError(f"this tool cannot be used, because `{name}` is not known in this session")
+        return bound
+
+    def _twin(self, frozen: Json) -> str | None:
+        def is_same(request: Requested) -> bool:
+            return all(getattr(request, key) == value for key, value in frozen.items())
+
+        if beside := next(filter(is_same, reversed(self._accepted)), None):
+            return beside.id
+        for call in reversed(self._standing.calls.values()):
+            if not is_same(call.request) or (call.outcome and not call.started):
+                continue
+            if not call.outcome or call.outcome.status == "unknown" or call.outcome.seq > self._seen:
+                return call.request.id
+            if call.outcome.status == "done":
+                return None
+        return None
+
+
+def _parse(arguments: str) -> Json:
+    if len(arguments) > MAX_ARGUMENT_CHARACTERS:
+        raise ToolFailedError(f"the arguments are longer than {MAX_ARGUMENT_CHARACTERS:,} characters")
+    try:
+        parsed = from_json(arguments, allow_inf_nan=False)
+    except ValueError as error:
+        raise ToolFailedError(f"the arguments are not valid JSON ({error})") from None
+    if not isinstance(parsed, dict):
+        raise ToolFailedError("the arguments should be a JSON object")
+    return parsed

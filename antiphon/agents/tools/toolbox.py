@@ -1,0 +1,153 @@
+"""An app's registry of tools, and what each agent is offered from it."""
+
+import asyncio
+import dataclasses
+import functools
+import logging
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Protocol
+
+from antiphon.agents import schemas
+from antiphon.agents.app.definition import App
+from antiphon.agents.app.tools import Confirm, ToolSettings, function_of
+from antiphon.agents.models.protocol import Json
+from antiphon.agents.tools.builtin import ASK_USER, FINISH, TRANSFER, is_builtin, one_text
+from antiphon.agents.tools.function import Function
+from antiphon.agents.tools.protocol import Listed, Offer, Run, Tool, ToolContext
+
+log = logging.getLogger(__name__)
+
+_NO_PARAMETERS: Json = {"type": "object", "properties": {}}
+_ASK_USER = Offer(
+    kind="question",
+    name=ASK_USER,
+    description="Ask the user for something that you need, and get the answer.",
+    parameters=one_text("question", "What to ask"),
+)
+_FINISH = Offer(
+    kind="finish",
+    name=FINISH,
+    description="End your part of the conversation, once your goal is met or the user does not want to go on.",
+    parameters=one_text("result", "What was found out or agreed, for the next step", required=False),
+)
+
+
+class Source(Protocol):
+    """A server with a list of tools that can change."""
+
+    listed: Sequence[Listed]
+    """The last list that it gave. A new list is a new object."""
+
+    @property
+    def tried(self) -> bool:
+        """Whether its first attempt to connect is over."""
+
+    async def ready(self) -> None:
+        """Wait a few seconds at most for that attempt."""
+
+    async def call(self, name: str, arguments: Json, context: ToolContext) -> str: ...
+
+
+class Toolbox:
+    def __init__(self, tools: Mapping[str, ToolSettings], http: Mapping[str, Run], sources: Mapping[str, Source]):
+        """`http` and `sources` run the HTTP tools and the MCP servers, by their keys in `tools`."""
+        self._settings, self._sources = tools, sources
+        self._listed: dict[str, Sequence[Listed]] = {}
+        self._tools: dict[str, list[Tool]] = {key: [] for key in tools}
+        for key, settings in tools.items():
+            if settings.python:
+                function = Function(function_of(settings.python))
+                about = Listed(key, function.description, function.parameters)
+                self._tools[key] = [_tool(key, settings, about, function.run, function.fault_in)]
+            elif settings.http:
+                # Otherwise the model could add fields of its own to the request.
+                closed = _NO_PARAMETERS | {"additionalProperties": False} | (settings.parameters or {})
+                self._tools[key] = [_tool(key, settings, Listed(key, "", closed), http[key])]
+
+    def is_ready(self, app: App, agent: str) -> bool:
+        return all(self._sources[key].tried for key in app.agents[agent].tool_names if key in self._sources)
+
+    async def ready(self, keys: Sequence[str]) -> None:
+        if waiting := [self._sources[key].ready() for key in keys if key in self._sources]:
+            await asyncio.gather(*waiting)
+
+    def find(self, source: str, target: str) -> Tool | None:
+        return next((tool for tool in self._of(source) if tool.target == target), None)
+
+    def offers(self, app: App, name: str, *, nested: bool) -> dict[str, Offer]:
+        """By the names that the model sees. A sub-agent cannot speak, hand off or finish."""
+        agent, offers = app.agents[name], dict[str, Offer]()
+        for key in agent.tool_names:
+            if key in app.agents:
+                about = f"Ask the agent `{key}`, and get its answer. {app.agents[key].goal}".strip()
+                task = one_text("task", "What it is to do")
+                offers[key] = Offer(kind="agent", name=key, description=about, parameters=task, target=key)
+            elif key == ASK_USER and not nested:
+                offers[key] = _ASK_USER
+            for tool in self._of(key):
+                own = key not in self._sources
+                taken = tool.name in offers or tool.name in agent.tool_names or is_builtin(tool.name)
+                unique = tool if own or not taken else dataclasses.replace(tool, name=f"{key}_{tool.name}"[:64])
+                offers.setdefault(unique.name, unique)
+        if not nested:
+            offers |= {offer.name: offer for offer in _ways_on(app, name)}
+        return offers
+
+    def _of(self, key: str) -> list[Tool]:
+        if (source := self._sources.get(key)) and source.listed is not self._listed.get(key):
+            self._listed[key], self._tools[key] = source.listed, list(self._remote(key, source))
+        return self._tools.get(key, [])
+
+    def _remote(self, key: str, source: Source) -> Iterator[Tool]:
+        settings, names = self._settings[key], {each.name for each in source.listed}
+        confirmed = settings.confirm if isinstance(settings.confirm, dict) else {}
+        missing = {*(settings.allow or ()), *confirmed} - names if names else set()
+        if missing:
+            log.error("The MCP server `%s` has no tool %s; it has %s", key, sorted(missing), sorted(names))
+        for about in source.listed:
+            if settings.allow is not None and about.name not in settings.allow:
+                continue
+            if fault := schemas.fault_in_schema(about.parameters):
+                log.error("The tool `%s` of `%s` is left out, as its schema is broken: %s", about.name, key, fault)
+                continue
+            tool = _tool(key, settings, about, functools.partial(source.call, about.name))
+            # The name that is missing may be a misspelling of this one, or this one may be its new name.
+            doubtful = missing & confirmed.keys() and not tool.read_only and settings.confirmation(about.name) is None
+            yield dataclasses.replace(tool, confirm=Confirm()) if doubtful else tool
+
+
+def _ways_on(app: App, name: str) -> Iterator[Offer]:
+    for other in app.handoffs_of(name):
+        about = f"Pass the conversation to the agent `{other}`. {app.agents[other].goal}".strip()
+        yield Offer(kind="handoff", name=TRANSFER + other, description=about, parameters=_NO_PARAMETERS, target=other)
+    if app.agents[name].dialogue and app.agents[name].next:
+        yield _FINISH
+
+
+def _tool(
+    key: str, settings: ToolSettings, about: Listed, run: Run, check: Callable[[Json, Json], str | None] | None = None
+) -> Tool:
+    properties = about.parameters.get("properties", {})
+    # An MCP server's tools share one `bind`, and each takes the names that it knows.
+    bind = {name: value for name, value in settings.bind.items() if not settings.mcp or name in properties}
+    shown = about.parameters | {"properties": {name: each for name, each in properties.items() if name not in bind}}
+    if "required" in shown:
+        shown["required"] = [name for name in shown["required"] if name not in bind]
+    confirm, read_only = settings.confirmation(about.name), settings.is_("read_only", about.name)
+    return Tool(
+        kind="tool",
+        name=re.sub(r"[^\w-]", "_", about.name, flags=re.ASCII)[:64],
+        description=(not settings.mcp and settings.description) or about.description,
+        parameters=shown,
+        target=about.name,
+        source=key,
+        settings=settings,
+        bind=bind,
+        confirm=confirm if isinstance(confirm, Confirm) else None,
+        read_only=read_only,
+        repeatable=read_only or settings.is_("idempotent", about.name),
+        fault_in=check or (lambda arguments, _: schemas.fault_in(arguments, shown)),
+        run=run,
+        prepare=Function(function_of(settings.prepare)).run if settings.prepare else None,
+    )

@@ -1,0 +1,66 @@
+"""Answers that no user sees: those of silent agents, sub-agents, the judge of confirmations and the summariser."""
+
+import asyncio
+import dataclasses
+import re
+
+from pydantic import JsonValue
+from pydantic_core import from_json
+
+from antiphon.agents.cast import Cast
+from antiphon.agents.draft import Draft
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.log import Log
+from antiphon.agents.models.protocol import Completion, Json
+from antiphon.agents.schemas import fault_in
+
+_FENCED = re.compile(r"```\w*\s*(.*)```", re.DOTALL)
+
+
+async def think(cast: Cast, log: Log, draft: Draft) -> tuple[JsonValue, Completion]:
+    """The draft's text, or its value if the request has a schema. Cancelling is safe."""
+    request = draft.request
+    assert request
+    completion = await _finished(cast, log, draft)
+    if request.output is None:
+        if not (draft.text.strip() or completion.calls):
+            raise AntiphonError("empty_reply", "The model's answer was empty.")
+        return draft.text.strip(), completion
+    value, fault = _read(draft.text, request.output)
+    if fault:
+        correction = [
+            {"role": "assistant", "content": draft.text.strip() or "null"},
+            {"role": "user", "content": f"That does not fit the schema: {fault}. Answer again with only the JSON."},
+        ]
+        again = dataclasses.replace(request, messages=[*request.messages, *correction])
+        draft = cast.draft(draft.agent, again, draft.deadline - asyncio.get_running_loop().time())
+        await _finished(cast, log, draft)
+        value, fault = _read(draft.text, request.output)
+    if fault:
+        # The fault quotes the answer, which is not for the user.
+        raise AntiphonError(
+            "bad_output", f"The answer of `{draft.agent}` did not fit its schema, twice."
+        ) from ValueError(fault)
+    return value, Completion()
+
+
+async def _finished(cast: Cast, log: Log, draft: Draft) -> Completion:
+    try:
+        async for _ in draft.pieces():
+            pass
+    except asyncio.CancelledError:
+        draft.stop()
+        raise
+    if not isinstance(draft.outcome, Completion):
+        raise draft.outcome or AntiphonError("model_failed", "The model's answer was stopped.")
+    await log.add_usage(cast.app.agents[draft.agent].model, draft.outcome.usage)
+    return draft.outcome
+
+
+def _read(text: str, schema: Json) -> tuple[JsonValue, str | None]:
+    fenced = _FENCED.fullmatch(text.strip())
+    try:
+        value = from_json(fenced[1] if fenced else text, allow_inf_nan=False)
+    except ValueError as error:
+        return None, f"it is not JSON ({error})"
+    return value, fault_in(value, schema)

@@ -1,0 +1,37 @@
+"""Builds each app's toolbox, and owns the connections that its tools use."""
+
+import asyncio
+import contextlib
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+
+import httpx2
+
+from antiphon.agents.app.definition import App
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.tools.http import HttpTool, client_options
+from antiphon.agents.tools.protocol import Run
+from antiphon.agents.tools.toolbox import Source, Toolbox
+
+
+async def open_toolbox(app: App, closing: contextlib.AsyncExitStack) -> Toolbox:
+    """MCP servers connect in the background."""
+    client: httpx2.AsyncClient | None = None
+    http, sources = dict[str, Run](), dict[str, Source]()
+    for key, settings in app.all_tools.items():
+        if settings.http:
+            client = client or await closing.enter_async_context(await asyncio.to_thread(_client))
+            http[key] = HttpTool(settings.http, client, settings.max_result_characters).run
+        elif settings.mcp:
+            from antiphon.agents.tools.mcp import McpServer  # The SDK is slow to import.
+
+            sources[key] = server = McpServer(key, settings.mcp, app._folder)
+            closing.push_async_callback(server.close)
+            server.start()
+    try:
+        return Toolbox(app.all_tools, http, sources)
+    except TypeError as error:
+        raise AntiphonError("bad_settings", f"In the app `{app.name}`, {error}") from None
+
+
+def _client() -> httpx2.AsyncClient:
+    return httpx2.AsyncClient(cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])), **client_options())
