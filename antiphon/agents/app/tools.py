@@ -25,23 +25,27 @@ class Confirm(Settings):
 
 
 class Auth(Settings):
-    """One of: `api_key`; `username` and `password`; or, for MCP, OAuth's `client_id` and `client_secret`."""
+    """One of: `api_key`; `username` and `password`; or, for MCP, OAuth's `issuer`, `client_id` and `client_secret`."""
 
     api_key: Secret | None = Field(default=None, repr=False)
     header: Text | None = None
     """The header that holds `api_key`. By default it is a bearer token in `Authorization`."""
     username: str | None = None
     password: Secret | None = Field(default=None, repr=False)
-    client_id: str | None = None
+    issuer: HttpUrl | None = None
+    """The authorisation server. The secret goes only there, whichever one the MCP server names."""
+    client_id: Text | None = None
     client_secret: Secret | None = Field(default=None, repr=False)
     scope: str | None = None
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
         given = {key for key, value in self if value is not None}
-        kinds = [({"api_key"}, "header"), ({"username", "password"}, ""), ({"client_id", "client_secret"}, "scope")]
+        oauth = {"issuer", "client_id", "client_secret"}
+        kinds = [({"api_key"}, "header"), ({"username", "password"}, ""), (oauth, "scope")]
         if not any(given - {optional} == needed for needed, optional in kinds):
-            refuse([((), "`auth` needs `api_key`, or `username` and `password`, or `client_id` and `client_secret`")])
+            needs = "`api_key`; or `username` and `password`; or `issuer`, `client_id` and `client_secret`"
+            refuse([((), f"`auth` needs {needs}")])
         return self
 
 
