@@ -18,6 +18,7 @@ from antiphon.agents.app.settings import is_http_url, suggestion
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.sessions import Sessions
 from antiphon.agents.tasks import Tasks
+from antiphon.agents.tools.toolbox import Toolbox
 from antiphon.channels.routes import Channels
 from antiphon.channels.served import Served
 from antiphon.server.config import ServerConfig
@@ -73,7 +74,7 @@ class Server:
         self._store = await SqlStore.open(self._db)
         try:
             for name, (written, app, variables) in self._apps.items():
-                cast = await self._models.cast(app, await open_toolbox(app, self._connections), self._tool_tasks)
+                cast = await self._models.cast(app, await self._open_toolbox(app), self._tool_tasks)
                 sessions = await Sessions.of(written, cast, self._store, COMPANY, variables)
                 speech = self._models.speech(app, at_once=app.expects_calls and self._preload_speech)
                 self._served[name] = Served(
@@ -147,6 +148,9 @@ class Server:
         """Listen until cancelled."""
         await self.listen(host=host, port=port)
         await asyncio.Future()
+
+    async def _open_toolbox(self, app: App) -> Toolbox:
+        return await open_toolbox(app, self._connections, Toolbox)
 
     async def _hang_up(self, *_: object) -> None:
         await self._calls.close()

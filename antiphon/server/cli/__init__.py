@@ -121,6 +121,21 @@ def chat(app: Path, db: str | None, session: str | None) -> None:
 
 
 @main.command()
+@click.argument("app", type=_FILE, metavar="APP.yaml")
+@click.argument("cases", nargs=-1, required=True, type=_FILE, metavar="CASES...")
+def test(app: Path, cases: tuple[Path, ...]) -> None:
+    """Run the conversations in those YAML files or folders against an app, and exit 1 if any fails."""
+    from antiphon.server.cases.files import load_cases
+
+    loaded = load_app(app)
+    filed = load_cases(cases, loaded, app)
+    from antiphon.server.cli import testing
+
+    if not testing.all_pass(loaded, filed):
+        raise SystemExit(1)
+
+
+@main.command()
 def schema() -> None:
     """Print the JSON Schema of an app file, for editors."""
     click.echo(_schema())

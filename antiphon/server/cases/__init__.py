@@ -1,0 +1,1 @@
+"""Conversations that are written down with what is expected of them, and run by `antiphon test`."""

@@ -1,0 +1,95 @@
+"""Compares what happened in a turn with what was expected of it."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from antiphon.agents.app.settings import Mistake
+from antiphon.agents.events import ConfirmationAsked, Ended, Failed, HandedOff, Trouble
+from antiphon.server.cases.definition import Expect, ExpectedCall, Words
+from antiphon.server.cases.happened import Called, Happened, quoted
+
+
+def unmet(expect: Expect, happened: Happened) -> Iterator[Mistake]:
+    """Each at its place under `expect`."""
+    errors = [event for event in happened.events if isinstance(event, Failed | Trouble)]
+    if {error.code for error in errors} != set(expect.error):
+        wanted = f"the error {_names(expect.error)}" if expect.error else "no error"
+        got = "; ".join(f"`{error.code}`: {error.message}" for error in errors) or "none"
+        yield ("error",), f"expected {wanted}, but got {got}"
+    if expect.tool is not None:
+        yield from _tools(expect.tool, happened)
+    if expect.confirmation is not None:
+        questions = "\n".join(asked.text for asked in happened.all(ConfirmationAsked))
+        yield from _words("confirmation", expect.confirmation, questions)
+    agents = [handoff.agent for handoff in happened.all(HandedOff)]
+    if expect.handoff is not None and agents != expect.handoff:
+        wanted = f"a handoff to {_names(expect.handoff)}" if expect.handoff else "no handoff"
+        yield ("handoff",), f"expected {wanted}, but got {f'one to {_names(agents)}' if agents else 'none'}"
+    if expect.reply is not None:
+        yield from _words("reply", expect.reply, happened.reply)
+    if expect.ended is not None and expect.ended != bool(happened.all(Ended)):
+        yield ("ended",), f"expected the session to {'end, but it went on' if expect.ended else 'go on, but it ended'}"
+
+
+def _names(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _words(key: str, expected: Words | bool, text: str) -> Iterator[Mistake]:
+    got = f"but got {quoted(text) if text else 'none'}"
+    if isinstance(expected, bool):
+        if expected != bool(text):
+            yield (key,), f"expected {'a' if expected else 'no'} {key}, {got}"
+        return
+    if not text:
+        yield (key,), f"expected a {key}, {got}"
+        return
+    for index, part in enumerate(expected.contains):
+        if part.casefold() not in text.casefold():
+            yield (key, "contains", index), f"expected a {key} with {quoted(part)}, {got}"
+    for index, part in enumerate(expected.not_contains):
+        if part.casefold() in text.casefold():
+            yield (key, "not_contains", index), f"expected a {key} without {quoted(part)}, {got}"
+    for index, pattern in enumerate(expected.matches):
+        if not re.search(pattern, text):
+            yield (key, "matches", index), f"expected a {key} that matches `{pattern}`, {got}"
+
+
+def _tools(expected: Sequence[ExpectedCall], happened: Happened) -> Iterator[Mistake]:
+    calls = happened.calls
+    got = ", ".join(map(str, calls)) or "no call"
+    if not expected and any(call.acted for call in calls):
+        yield ("tool",), f"expected no call, but got {got}"
+    taken: dict[int, ExpectedCall] = {}
+
+    def place(wanted: ExpectedCall, tried: set[int]) -> bool:
+        """Each needs a call of its own, and may move another that would be content with a different one."""
+        for number, call in enumerate(calls):
+            if number not in tried and _fits(wanted, call):
+                tried.add(number)
+                if number not in taken or place(taken[number], tried):
+                    taken[number] = wanted
+                    return True
+        return False
+
+    for index, wanted in enumerate(expected):
+        if not place(wanted, set()):
+            which = "another" if any(_fits(wanted, call) for call in calls) else "a"
+            arguments = f" {quoted(wanted.arguments)}" if wanted.arguments else ""
+            status = f" ({wanted.status})" if wanted.status else ""
+            yield ("tool", index), f"expected {which} call of `{wanted.name}`{arguments}{status}, but got {got}"
+
+
+def _fits(wanted: ExpectedCall, call: Called) -> bool:
+    request = call.request
+    named = wanted.name in (request.name, f"{request.source}.{request.target}")
+    status = call.status == wanted.status if wanted.status else call.acted and not call.went_wrong
+    return named and status and _is_within(wanted.arguments, call.arguments)
+
+
+def _is_within(part: object, whole: object) -> bool:
+    if isinstance(part, dict) and isinstance(whole, dict):
+        return all(key in whole and _is_within(value, whole[key]) for key, value in part.items())
+    if isinstance(part, list) and isinstance(whole, list):
+        return len(part) == len(whole) and all(map(_is_within, part, whole))
+    return part == whole and isinstance(part, bool) == isinstance(whole, bool)

@@ -1,0 +1,29 @@
+"""Runs cases, and says how each went."""
+
+import asyncio
+import textwrap
+from collections.abc import Sequence
+
+from antiphon.agents.app.definition import App
+from antiphon.server.cases.files import Filed
+from antiphon.server.cases.running import Verdict, run_cases
+from antiphon.server.cli.terminal import line_for, show
+
+
+def all_pass(app: App, cases: Sequence[Filed]) -> bool:
+    passed = 0
+
+    def report(verdict: Verdict) -> None:
+        nonlocal passed
+        passed += not verdict.failures
+        show(f"{'FAIL' if verdict.failures else 'ok  '} {verdict.filed.case.name}\n")
+        for place, text in verdict.failures:
+            show(f"{verdict.filed.locate(place)}: {text}\n")
+        if verdict.failures:
+            show("".join(textwrap.indent(f"{line}\n", "    ") for line in map(line_for, verdict.history) if line))
+
+    try:
+        asyncio.run(run_cases(app, cases, report))
+    finally:
+        show(f"{passed} of {len(cases)} passed\n")
+    return passed == len(cases)
