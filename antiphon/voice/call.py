@@ -62,10 +62,12 @@ class Call:
                 session.speaker = None
                 self._line.hang_up()
                 self._set_timer(None)
+                # A reply that is waiting for a tool goes on in text.
+                waiting = session.log.standing.open and not self._speaking
+                settling = session.advance() if waiting else session.interrupt()
                 self._stop_speaking()
-                await self._tasks.close()
+                await asyncio.gather(self._tasks.close(), settling)
                 self._drop_draft()
-                await session.interrupt()
 
     async def speak(self, draft: Draft) -> int:
         if self._line.closed.is_set():

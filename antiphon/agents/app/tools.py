@@ -164,7 +164,8 @@ class ToolSettings(Settings):
         data = {"python": data} if callable(data) else data
         if not isinstance(data, dict):
             return data
-        return {key: value for key, value in options_of(data.get("python")).items() if key != "name"} | data
+        decorated = {key: value for key, value in options_of(data.get("python")).items() if key != "name"}
+        return data | {key: value for key, value in decorated.items() if data.get(key) is None}
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -176,7 +177,7 @@ class ToolSettings(Settings):
             yield (), "a tool needs one of `python`, `http` and `mcp`"
         if self.parameters is not None and not self.http:
             yield ("parameters",), "`parameters` is for HTTP tools; the others describe their own"
-        if self.parameters and self.parameters.get("type", "object") != "object":
+        if self.parameters and self.parameters.get("type", "properties" in self.parameters and "object") != "object":
             yield ("parameters",), "`parameters` should have `type: object`, with the arguments under `properties`"
         if self.prepare and not self.confirm and not isinstance(self.python, str):
             yield ("prepare",), "`prepare` runs before a question; add `confirm`"

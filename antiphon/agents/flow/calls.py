@@ -49,9 +49,9 @@ class Call:
             return Phase.FINISHED
         if self.started:
             return Phase.RUNNING
-        if self.request.kind != "question" and (
-            not self.request.confirm_by or (self.decided and self.decided.approved)
-        ):
+        if self.decided:
+            return Phase.READY if self.decided.approved else Phase.WITHDRAWN
+        if self.request.kind != "question" and not self.request.confirm_by:
             return Phase.READY
         if self.put:
             return Phase.ANSWERED if self.answer else Phase.ASKED

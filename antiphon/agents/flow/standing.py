@@ -153,7 +153,7 @@ class Standing:
 
     def _finish(self, call: Call, outcome: Outcome) -> None:
         call.outcome = outcome
-        del self.open[call.request.id]
+        self.open.pop(call.request.id, None)
         # A user who has stopped the agent is still told what was changed in their name.
         if call.batch.finished and not call.batch.parent and (not self._hushed or call.batch.wrote):
             self._news = outcome.seq

@@ -61,20 +61,21 @@ class Actions:
         except Exception:
             logger.exception("Session %s: the call of `%s` failed", self._log.session, call.request.name)
             cause = "the server failed"
-            await self._record(call, lambda: [lost(call, cause) if call.started else call.became("failed", cause)])
+            failure = lost(call, cause) if call.started else call.became("failed", f"Error: {cause}")
+            await self._record(call, call.phase, lambda: [] if call.outcome else [failure])
         self._in_hand.remove(call)
         self.wake()
 
     async def _move_on(self, call: Call) -> None:
-        match call.phase:
+        match phase := call.phase:
             case Phase.UNASKED | Phase.ASKED:
-                await self._record(call, lambda: [call.became("expired", EXPIRED)])
+                await self._record(call, phase, lambda: [call.became("expired", EXPIRED)])
             case Phase.WITHDRAWN:
-                await self._record(call, lambda: [call.became("declined", _WITHDRAWN)])
+                await self._record(call, phase, lambda: [call.became("declined", _WITHDRAWN)])
             case Phase.ANSWERED:
                 await self._judge(call)
             case Phase.READY if call.request.kind == "agent":
-                await self._record(call, lambda: [call.became("running")])
+                await self._record(call, phase, lambda: [call.became("running")])
             case Phase.RUNNING if call.request.kind == "agent":
                 await self._consult(call)
             case Phase.READY:
@@ -85,24 +86,26 @@ class Actions:
     async def _start(self, call: Call) -> None:
         tool = await tool_for(self._cast, call)
         if not tool or is_late(call):
-            await self._record(call, lambda: [call.became("expired", EXPIRED) if tool else call.became("failed", GONE)])
-        elif await self._record(call, lambda: [call.became("running")]):
+            await self._record(
+                call, Phase.READY, lambda: [call.became("expired", EXPIRED) if tool else call.became("failed", GONE)]
+            )
+        elif await self._record(call, Phase.READY, lambda: [call.became("running")]):
             outcome = await run_tool(tool, call, self._log, in_doubt=False)
-            await self._record(call, lambda: [outcome])
+            await self._record(call, Phase.RUNNING, lambda: [outcome])
 
     async def _recover(self, call: Call) -> None:
         """It was started, and not by this process."""
         outcome = lost(call, "the server was interrupted while it ran")
         if (tool := await tool_for(self._cast, call)) and tool.repeatable:
             outcome = await run_tool(tool, call, self._log, in_doubt=True)
-        await self._record(call, lambda: [outcome])
+        await self._record(call, Phase.RUNNING, lambda: [outcome])
 
     async def _judge(self, call: Call) -> None:
         asked, answer = call.asked, call.answer
         assert asked
         assert answer
         if is_late(call, answer.at):
-            await self._record(call, lambda: [call.became("expired", EXPIRED)])
+            await self._record(call, Phase.ANSWERED, lambda: [call.became("expired", EXPIRED)])
             return
         question, agent = worded(asked), call.batch.request.agent
         plain = consent.plain_answer(question, answer.text)
@@ -115,7 +118,7 @@ class Actions:
                 return [QuestionMissed(call=call.request.id)]
             return decision(self._standing, call, agreed, "judged" if plain is None else "words")
 
-        await self._record(call, events)
+        await self._record(call, Phase.ANSWERED, events)
 
     async def _consult(self, call: Call) -> None:
         """One answer of a sub-agent: its next calls, or its result."""
@@ -130,19 +133,21 @@ class Actions:
                 raise error
         except AntiphonError as error:
             failure = call.became("failed", f"Error: {error}")
-            await self._record(call, lambda: [failure])
+            await self._record(call, Phase.RUNNING, lambda: [failure])
             return
         if completion.calls:
-            await self._record(call, lambda: Requests(cast, standing, name, seen, call).events(completion))
+            await self._record(
+                call, Phase.RUNNING, lambda: Requests(cast, standing, name, seen, call).events(completion)
+            )
         else:
-            await self._record(call, lambda: [call.became("done", as_text(answer))])
+            await self._record(call, Phase.RUNNING, lambda: [call.became("done", as_text(answer))])
 
-    async def _record(self, call: Call, decide: Callable[[], Sequence[Event]]) -> bool:
-        """Store what `decide` returns, unless the call has moved on meanwhile, and say whether it was stored.
+    async def _record(self, call: Call, phase: Phase, decide: Callable[[], Sequence[Event]]) -> bool:
+        """Store what `decide` returns, unless the call has left that phase meanwhile, and say whether it was stored.
 
         A result exists nowhere else, so this keeps trying for as long as the database fails.
         """
-        before, stored, pause = (call.phase, len(call.batches)), False, _RETRY_S
+        before, stored, pause = (phase, len(call.batches)), False, _RETRY_S
 
         def if_unchanged() -> Sequence[Event]:
             nonlocal stored

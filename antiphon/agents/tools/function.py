@@ -41,6 +41,10 @@ def tool(function: F | None = None, /, *, name: str | None = None, **settings: A
     return mark(function) if function else mark
 
 
+def parameters_of(function: Callable[..., Any]) -> Json:
+    return dict(Function(function).parameters["properties"])
+
+
 class _Untitled(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False

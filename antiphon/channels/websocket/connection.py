@@ -141,7 +141,8 @@ class _Connection:
                     self._line.hang_up()
                     raise
             case frames.AudioStop():
-                self._served.calls.hang_up(session)
                 self._line = None
+                if call := self._served.calls.hang_up(session):
+                    await asyncio.wait([call])
             case frames.AudioMark() if self._line and not self._line.closed.is_set():
                 self._line.report_played(frame.id)
