@@ -24,7 +24,7 @@ class Cast:
     """Kept apart, because a server that stops lets them finish."""
 
     def prompt(self, standing: Standing, agent: str, parent: Call | None = None) -> Prompt:
-        offers = self.toolbox.offers(self.app, agent, nested=parent is not None)
+        offers = self.toolbox.offers(self.app, agent, standing.scope, nested=parent is not None)
         return Prompt(standing, agent, parent, [offer.shown for offer in offers.values()], datetime.now(UTC))
 
     def draft(self, agent: str, request: ModelRequest, seconds: float) -> Draft:

@@ -26,7 +26,7 @@ class Requests:
         """`seen` is the last event that the model knew of."""
         self._standing, self._name, self._seen, self._parent = standing, agent, seen, parent
         self._agent = cast.app.agents[agent]
-        self._offers = cast.toolbox.offers(cast.app, agent, nested=parent is not None)
+        self._offers = cast.toolbox.offers(cast.app, agent, standing.scope, nested=parent is not None)
         self._accepted: list[Requested] = []
         self._moves: list[Event] = []
 

@@ -12,6 +12,7 @@ from antiphon.agents import schemas
 from antiphon.agents.app.definition import App
 from antiphon.agents.app.tools import Confirm, ToolSettings, function_of
 from antiphon.agents.models.protocol import Json
+from antiphon.agents.templates import Scope, render
 from antiphon.agents.tools.builtin import ASK_USER, FINISH, TRANSFER, is_builtin, one_text
 from antiphon.agents.tools.function import Function
 from antiphon.agents.tools.protocol import Listed, Offer, Run, Tool, ToolContext
@@ -75,12 +76,12 @@ class Toolbox:
     def find(self, source: str, target: str) -> Tool | None:
         return next((tool for tool in self._of(source) if tool.target == target), None)
 
-    def offers(self, app: App, name: str, *, nested: bool) -> dict[str, Offer]:
+    def offers(self, app: App, name: str, scope: Scope, *, nested: bool) -> dict[str, Offer]:
         """By the names that the model sees. A sub-agent cannot speak, hand off or finish."""
         agent, offers = app.agents[name], dict[str, Offer]()
         for key in agent.tool_names:
             if key in app.agents:
-                about = f"Ask the agent `{key}`, and get its answer. {app.agents[key].goal}".strip()
+                about = f"Ask the agent `{key}`, and get its answer. {render(app.agents[key].goal, scope)}".strip()
                 task = one_text("task", "What it is to do")
                 offers[key] = Offer(kind="agent", name=key, description=about, parameters=task, target=key)
             elif key == ASK_USER and not nested:
@@ -91,7 +92,7 @@ class Toolbox:
                 unique = tool if own or not taken else dataclasses.replace(tool, name=f"{key}_{tool.name}"[:64])
                 offers.setdefault(unique.name, unique)
         if not nested:
-            offers |= {offer.name: offer for offer in _ways_on(app, name)}
+            offers |= {offer.name: offer for offer in _ways_on(app, name, scope)}
         return offers
 
     def _of(self, key: str) -> list[Tool]:
@@ -117,9 +118,9 @@ class Toolbox:
             yield dataclasses.replace(tool, confirm=Confirm()) if doubtful else tool
 
 
-def _ways_on(app: App, name: str) -> Iterator[Offer]:
+def _ways_on(app: App, name: str, scope: Scope) -> Iterator[Offer]:
     for other in app.handoffs_of(name):
-        about = f"Pass the conversation to the agent `{other}`. {app.agents[other].goal}".strip()
+        about = f"Pass the conversation to the agent `{other}`. {render(app.agents[other].goal, scope)}".strip()
         yield Offer(kind="handoff", name=TRANSFER + other, description=about, parameters=_NO_PARAMETERS, target=other)
     if app.agents[name].dialogue and app.agents[name].next:
         yield _FINISH
