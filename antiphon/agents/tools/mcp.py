@@ -5,6 +5,7 @@ import contextlib
 import json
 import logging
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from mcp import types
@@ -18,7 +19,15 @@ log = logging.getLogger(__name__)
 
 _READY_S = 5
 _REACH_S = 10
+_RESTART_S = 5
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.5, 30.0
+
+
+@dataclass(frozen=True)
+class _Outage:
+    began: float
+    cause: str
+    """The latest."""
 
 
 class McpServer:
@@ -29,7 +38,7 @@ class McpServer:
         self._keeping: asyncio.Task[None] | None = None
         self._connections: list[Connection] = []
         """The last is in use. Any others are lost, and still closing."""
-        self._logged_cause: str | None = None
+        self._outage: _Outage | None = None
 
     @property
     def tried(self) -> bool:
@@ -67,9 +76,15 @@ class McpServer:
         """Ask before the call is sent: afterwards, a server that was gone looks like one that died running it."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_REACH_S):
-                for _ in range(2):
-                    if self._keeping and await (connection := self._connection()).answers():
+                while self._keeping:
+                    fresh = self._connections and self._connections[-1].lost.is_set()
+                    if await (connection := self._connection()).answers():
                         return connection
+                    if fresh:
+                        # A server that has only just gone may be restarting. For any other, nobody is kept waiting.
+                        if self._outage and asyncio.get_running_loop().time() > self._outage.began + _RESTART_S:
+                            break
+                        await asyncio.sleep(_FIRST_PAUSE_S)
         raise ToolFailedError("the tool's server cannot be reached now, so the tool was not run")
 
     def _connection(self) -> Connection:
@@ -89,9 +104,9 @@ class McpServer:
             pause = min(pause * 2, _LONGEST_PAUSE_S)
 
     def _on_list(self, tools: list[Listed], whole: bool) -> None:
-        if self._logged_cause:
+        if self._outage:
             log.warning("The MCP server `%s` is connected now", self._name)
-            self._logged_cause = None
+            self._outage = None
         if tools != self.listed:
             self.listed = tools
             if not whole:
@@ -101,9 +116,9 @@ class McpServer:
         self._tried.set()
 
     def _on_loss(self, cause: str) -> None:
-        if cause != self._logged_cause:
+        if not self._outage or cause != self._outage.cause:
             log.warning("The MCP server `%s` is not connected, and will be tried again: %s", self._name, cause)
-            self._logged_cause = cause
+        self._outage = _Outage(self._outage.began if self._outage else asyncio.get_running_loop().time(), cause)
         self._tried.set()
 
 

@@ -51,14 +51,13 @@ class Connection:
         if self._client and not self.lost.is_set():
             answered = watch_status()
             try:
-                session = self._client.session
-                await (
-                    session.send_discover(self._client.protocol_version)
-                    if session.discover_result
-                    else session.send_ping()
-                )
+                if self._client.session.discover_result:  # Protocol 2026-07-28 has no ping.
+                    await self._client.session.send_discover(self._client.protocol_version)
+                else:
+                    await self._client.session.send_ping()
             except Exception as error:
-                if not (isinstance(error, MCPError) and error.code == types.METHOD_NOT_FOUND):
+                # A server that will not be pinged is there none the less. The subclasses mean that it is not.
+                if not (type(error) is MCPError and (answered.status < 300 or error.code == types.METHOD_NOT_FOUND)):
                     self._lose(cause_of(error, answered.status))
         return not self.lost.is_set()
 
