@@ -171,6 +171,12 @@ def test_expected_calls_are_matched_in_any_order_and_each_to_a_call_of_its_own()
     assert play(case(turns)) == PASSED
 
 
+def test_text_is_compared_whatever_its_spaces_and_apostrophes():
+    turn = """- {say: Hi, model: "I can’t\\ndo it", expect: {reply: {contains: "CAN'T\u00a0do"}}}"""
+
+    assert play(case(turn)) == PASSED
+
+
 CALLED = 'but got `balance` {"month": 1} (done)'
 
 

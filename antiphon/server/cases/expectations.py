@@ -35,6 +35,11 @@ def _names(names: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
+def _plain(text: str) -> str:
+    """Otherwise `not_contains: can't do` would pass on a curly apostrophe or a no-break space."""
+    return re.sub(r"\s+", " ", text.casefold().replace("’", "'"))
+
+
 def _words(key: str, expected: Words | bool, text: str) -> Iterator[Mistake]:
     got = f"but got {quoted(text) if text else 'none'}"
     if isinstance(expected, bool):
@@ -45,10 +50,10 @@ def _words(key: str, expected: Words | bool, text: str) -> Iterator[Mistake]:
         yield (key,), f"expected a {key}, {got}"
         return
     for index, part in enumerate(expected.contains):
-        if part.casefold() not in text.casefold():
+        if _plain(part) not in _plain(text):
             yield (key, "contains", index), f"expected a {key} with {quoted(part)}, {got}"
     for index, part in enumerate(expected.not_contains):
-        if part.casefold() in text.casefold():
+        if _plain(part) in _plain(text):
             yield (key, "not_contains", index), f"expected a {key} without {quoted(part)}, {got}"
     for index, pattern in enumerate(expected.matches):
         if not re.search(pattern, text):
