@@ -1,11 +1,13 @@
 """The server that the browser talks to: real speech models and a scripted model, mounted under a path prefix."""
 
 import asyncio
+import json
 import sys
 
 from aiohttp import web
 
-from antiphon import Agent, App, Server
+from antiphon import Agent, App, Server, tool
+from antiphon.agents.models.protocol import Completion, ToolCall
 
 PAGE = "http://127.0.0.1:8080/help/apps/shop/"
 RECOGNISER, VOICE = "openai/whisper-base", "en_US-ljspeech-medium"
@@ -17,15 +19,35 @@ STORY = (
 )
 
 
+@tool(read_only=True)
+def stock():
+    return "Three left."
+
+
+@tool(confirm="Send {{ args.note }}?")
+def send_gift(note: str, account: int):
+    return f"Sent to {account}."
+
+
+@tool(confirm={"text": "Give a discount?", "by": "operator"})
+def discount():
+    return "Given."
+
+
 class Clerk:
-    """Tells a story, counts to two and waits for `POST /go-on` to finish, or else repeats what it is told."""
+    """Tells a story, counts to two and waits for `POST /go-on`, makes the calls that it is told to, or else repeats."""
 
     def __init__(self):
         self.may_go_on = asyncio.Event()
 
     async def stream(self, request):
         said = request.messages[-1]["content"]
-        if "story" in said.lower():
+        if request.messages[-1]["role"] == "tool":
+            yield said
+        elif said.startswith("Call "):
+            calls = json.loads(said.removeprefix("Call ")).items()
+            yield Completion(calls=tuple(ToolCall(id=name, name=name, arguments=json.dumps(a)) for name, a in calls))
+        elif "story" in said.lower():
             yield STORY
         elif said == "Count":
             self.may_go_on.clear()
@@ -47,7 +69,7 @@ async def serve(database):
         name="shop",
         models={"default": clerk},
         speech={"stt": {"model": RECOGNISER}, "tts": {"voice": VOICE}},
-        agents={"clerk": Agent(goal="Help the customer", dialogue=True)},
+        agents={"clerk": Agent(goal="Help the customer", dialogue=True, tools=[stock, send_gift, discount])},
     )
     site = web.Application()
     site.router.add_post("/go-on", clerk.go_on)

@@ -95,6 +95,11 @@ export class Conversation {
     }
   }
 
+  /** A decision is never kept for later: by then the person may have seen, or said, something else. */
+  decide(call: string, approve: boolean): void {
+    this.send({ type: "confirm", call, approve });
+  }
+
   /** Sends a frame that matters only now: it is dropped while the session is not connected. */
   send(frame: ClientFrame): void {
     if (this.connected) this.#socket.send(JSON.stringify(frame));
@@ -147,6 +152,9 @@ export class Conversation {
         if (frame.seq > seen) this.#status = "replying";
         this.#outbox = this.#outbox.filter(({ id }) => id !== frame.id);
         this.#remember();
+        break;
+      case "decided":
+        if (frame.seq > seen) this.#status = "replying";
         break;
       case "delta":
         this.#status = "replying";

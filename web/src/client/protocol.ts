@@ -15,9 +15,21 @@ export interface Message {
 
 export type VoiceState = "listening" | "thinking" | "speaking";
 
+export type ToolStatus = "running" | "done" | "failed" | "declined" | "expired" | "unknown";
+
+export interface Confirmation {
+  call: string;
+  tool: string;
+  text: string;
+  arguments: Record<string, unknown>;
+  by: "user" | "operator";
+  expires_at: string;
+}
+
 export type ClientFrame =
   | { type: "hello"; session?: string; token?: string; after?: number }
   | ({ type: "message" } & Message)
+  | { type: "confirm"; call: string; approve: boolean }
   | { type: "interrupt" }
   | { type: "audio_start"; rate: number }
   | { type: "audio_mark"; id: string | number }
@@ -28,6 +40,9 @@ export type ServerFrame =
   | { type: "user"; seq: number; id?: string | null; text: string }
   | { type: "delta"; reply: string; text: string }
   | { type: "agent"; seq: number; reply: string; agent: string; text: string; interrupted: boolean }
+  | { type: "tool"; seq: number; call: string; name: string; status: ToolStatus }
+  | ({ type: "confirmation"; seq: number } & Confirmation)
+  | { type: "decided"; seq: number; call: string; approved: boolean }
   | { type: "handoff"; seq: number; agent: string }
   | { type: "state"; state: VoiceState }
   | { type: "audio_mark"; id: string | number }
@@ -39,9 +54,16 @@ export type ServerFrame =
 /** Returns nothing for text that is not a frame. A frame of an unknown type is returned, and matches no case. */
 export function parseFrame(text: string): ServerFrame | undefined {
   try {
-    const frame = JSON.parse(text);
+    const frame = JSON.parse(text, keepDigits);
     return typeof frame?.type === "string" ? frame : undefined;
   } catch {
     return undefined;
   }
+}
+
+/** A long account number would be rounded, and a person would approve other digits than the tool gets. */
+function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
+  const { rawJSON } = JSON as { rawJSON?: (text: string) => unknown };
+  const rounded = Number.isInteger(value) && !Number.isSafeInteger(value);
+  return rounded && rawJSON && context?.source ? rawJSON(context.source) : value;
 }

@@ -1,14 +1,31 @@
 /** Folds the server's frames into the entries that a person reads. */
 
-import type { ServerFrame } from "./protocol";
+import type { Confirmation, ServerFrame, ToolStatus } from "./protocol";
 
-export interface Entry {
+export interface Line {
   /** Stays the same while a reply grows and when a message is acknowledged. */
   readonly key: string;
   readonly kind: "user" | "agent" | "handoff" | "error";
   readonly text: string;
   readonly status: "sending" | "streaming" | "interrupted" | "final";
 }
+
+export interface ToolStep {
+  readonly key: string;
+  readonly kind: "tool";
+  /** The tool's name. */
+  readonly text: string;
+  readonly status: ToolStatus;
+}
+
+/** A confirmation, which goes on to show what became of its call. */
+export interface Card extends Readonly<Confirmation> {
+  readonly key: string;
+  readonly kind: "confirmation";
+  readonly status: "pending" | "approved" | ToolStatus;
+}
+
+export type Entry = Line | ToolStep | Card;
 
 export type Transcript = readonly Entry[];
 
@@ -38,6 +55,23 @@ export function applyFrame(transcript: Transcript, frame: ServerFrame): Transcri
       const status = frame.interrupted ? "interrupted" : "final";
       return put(transcript, { key, kind: "agent", text: frame.text, status });
     }
+    case "tool": {
+      const step: ToolStep = { key: `call:${frame.call}`, kind: "tool", text: frame.name, status: frame.status };
+      return put(transcript, { ...(cardFor(transcript, frame.call) ?? step), status: frame.status });
+    }
+    case "confirmation": {
+      const { type, seq, ...asked } = frame;
+      if (cardFor(transcript, asked.call)) return transcript;
+      return put(transcript, { ...asked, key: `call:${asked.call}`, kind: "confirmation", status: "pending" });
+    }
+    case "decided": {
+      const card = cardFor(transcript, frame.call);
+      if (card?.status !== "pending") return transcript;
+      return put(transcript, { ...card, status: frame.approved ? "approved" : "declined" });
+    }
+    case "ended":
+      // The server expires them too, but only after this frame, which closes the socket.
+      return transcript.map((entry) => (entry.status === "pending" ? { ...entry, status: "expired" } : entry));
     case "handoff":
       return put(transcript, { key: `handoff:${frame.seq}`, kind: "handoff", text: frame.agent, status: "final" });
     case "error":
@@ -46,6 +80,10 @@ export function applyFrame(transcript: Transcript, frame: ServerFrame): Transcri
     default:
       return transcript;
   }
+}
+
+function cardFor(transcript: Transcript, call: string): Card | undefined {
+  return transcript.findLast((entry): entry is Card => entry.kind === "confirmation" && entry.call === call);
 }
 
 function put(transcript: Transcript, entry: Entry): Transcript {

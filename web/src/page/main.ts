@@ -38,7 +38,12 @@ const url = new URL(".", location.href);
 const conversation = new Conversation(url, tabMemory(`antiphon:${url.pathname}`));
 const box = element<HTMLTextAreaElement>("message");
 const callButton = element<HTMLButtonElement>("call");
-const log = new Log(element("transcript"), element("history"));
+const log = new Log(element("transcript"), element("history"), (call, approve) => {
+  write("problem", "");
+  conversation.decide(call, approve);
+  // The button is about to go. The message box would raise a phone's keyboard.
+  element("history").focus();
+});
 const composer = new Composer(element("composer"), box, (text) => {
   write("problem", "");
   log.follow();
@@ -62,13 +67,13 @@ function render(): void {
   write("connection", CONNECTION_LABELS[status]);
   write("call-state", CALL_LABELS[callState()]);
   element("welcome").hidden = entries.length > 0;
-  element("working").hidden = status !== "replying" || entries.at(-1)?.kind !== "user";
+  element("working").hidden = status !== "replying" || (entries.at(-1)?.kind ?? "agent") === "agent";
   element("stop").hidden = !answering;
   element<HTMLButtonElement>("send").disabled = status === "ended";
   callButton.disabled = !calling && !conversation.connected;
   callButton.title = calling ? "Hang up" : "Start a call";
   callButton.setAttribute("aria-label", callButton.title);
-  log.show(entries);
+  log.show(entries, conversation.connected);
 }
 
 /** A replay brings many frames at once, which are drawn together. */
@@ -85,7 +90,9 @@ function renderSoon(): void {
 function announceAnswer(): void {
   if (callState() !== "over") return;
   const { entries } = conversation;
-  const answer = entries.slice(entries.findLastIndex(({ kind }) => kind === "user") + 1);
+  const answer = entries
+    .slice(entries.findLastIndex(({ kind }) => kind === "user") + 1)
+    .filter(({ kind, status }) => kind !== "tool" && (kind !== "confirmation" || status === "pending"));
   element("announcement").textContent = answer.map(({ text }) => text).join(" ");
 }
 

@@ -1,0 +1,83 @@
+/** Tool steps and confirmations take their places in the transcript, and show what became of them. */
+
+import { expect, test } from "vitest";
+import type { Conversation } from "../src/client/conversation";
+import type { ServerFrame, ToolStatus } from "../src/client/protocol";
+import type { Card } from "../src/client/transcript";
+import { exactly } from "../src/page/card";
+import { drop, loadPage, socket } from "./server";
+
+const ASKED: ServerFrame = {
+  type: "confirmation",
+  seq: 1,
+  call: "c1",
+  tool: "pay",
+  text: "Pay Ann?",
+  arguments: { pounds: 5 },
+  by: "user",
+  expires_at: "2030-01-01T00:00:00Z",
+};
+
+function tool(seq: number, call: string, status: ToolStatus): ServerFrame {
+  return { type: "tool", seq, call, name: "pay", status };
+}
+
+function decided(approved: boolean): ServerFrame {
+  return { type: "decided", seq: 2, call: "c1", approved };
+}
+
+function shown(conversation: Conversation): string[] {
+  return conversation.entries.map(({ kind, status, text }) => `${kind} ${status}: ${text}`);
+}
+
+test("each call has one step, which keeps its place and shows its latest status", () => {
+  const { conversation } = loadPage();
+  socket()
+    .accept()
+    .tell(tool(1, "a", "running"), tool(2, "b", "running"), tool(3, "a", "failed"));
+  expect(shown(conversation)).toEqual(["tool failed: pay", "tool running: pay"]);
+});
+
+test("a card is pending until the server has the decision", () => {
+  const { conversation } = loadPage();
+  socket().accept().tell(ASKED, { type: "idle" });
+  conversation.decide("c1", true);
+  expect(socket().sent.at(-1)).toEqual({ type: "confirm", call: "c1", approve: true });
+  expect(shown(conversation)).toEqual(["confirmation pending: Pay Ann?"]);
+  socket().tell(decided(true));
+  expect([conversation.status, ...shown(conversation)]).toEqual(["replying", "confirmation approved: Pay Ann?"]);
+});
+
+test.each<[string, ServerFrame]>([
+  ["declined", decided(false)],
+  ["expired", tool(2, "c1", "expired")],
+  ["expired", { type: "ended", seq: 2 }],
+  ["pending", { ...ASKED, seq: 2 }],
+])("a card is %s after %j", (status, frame) => {
+  const { conversation } = loadPage();
+  socket().accept().tell(ASKED, frame);
+  expect(shown(conversation)).toEqual([`confirmation ${status}: Pay Ann?`]);
+});
+
+test("a decision that is acknowledged again leaves the outcome as it was", () => {
+  const { conversation } = loadPage();
+  socket()
+    .accept()
+    .tell(ASKED, decided(true), tool(3, "c1", "done"), { type: "idle" }, decided(true));
+  expect([conversation.status, ...shown(conversation)]).toEqual(["idle", "confirmation done: Pay Ann?"]);
+});
+
+test("a decision taken offline is not sent later", () => {
+  const { conversation } = loadPage();
+  socket().accept().tell(ASKED);
+  drop();
+  conversation.decide("c1", true);
+  expect(socket().accept().sent).toMatchObject([{ type: "hello" }]);
+});
+
+test("arguments keep all their digits, and hide no character", () => {
+  const { conversation } = loadPage();
+  const written = String.raw`{"account":12345678901234567891,"to":"Анна\u202e\n\udb40\udc41"}`;
+  socket().accept().tell(JSON.stringify(ASKED).replace('{"pounds":5}', written));
+  expect(exactly((conversation.entries[0] as Card).arguments)).toBe(written);
+});
