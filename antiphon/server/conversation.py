@@ -36,6 +36,13 @@ class Session:
             raise TypeError("`approve` should be True or False.")
         return self._follow(lambda: self._session.confirm(call, approve, operator))
 
+    async def follow(self) -> AsyncIterator[Event | Notice]:
+        """Yield all that happens from the start of the loop, such as a tool's late result, until the session ends."""
+        arrivals: asyncio.Queue[Event | Notice] = asyncio.Queue()
+        with self._session.log.followed_by(arrivals.put_nowait):
+            while not (self._session.ended and arrivals.empty()):
+                yield await arrivals.get()
+
     async def wait(self) -> None:
         """Return once the agent waits for a person: after a flow's opening steps, or what a restart left to do."""
         arrivals: asyncio.Queue[Event | Notice] = asyncio.Queue()

@@ -65,7 +65,10 @@ class Document:
             complaint = f"{error.context or ''} {error.problem}".strip()
             advice = next((f"; {advice}" for sign, advice in _ADVICE.items() if sign in complaint), "")
             begun = error.context_mark and "while scanning" in complaint
-            document._fail((error.context_mark if begun else error.problem_mark).line + 1, complaint + advice)
+            line = (error.context_mark if begun else error.problem_mark).line + 1
+            if "\N{NO-BREAK SPACE}".encode() in b"".join(content.splitlines()[max(line - 2, 0) : line]):
+                advice += "; there is a no-break space here or on the line above, which YAML does not take for a space"
+            document._fail(line, complaint + advice)
         return document
 
     def line_of(self, place: Place) -> int:

@@ -103,9 +103,15 @@ class Toolbox:
     def _remote(self, key: str, source: Source) -> Iterator[Tool]:
         settings, names = self._settings[key], {each.name for each in source.listed}
         confirmed = settings.confirm if isinstance(settings.confirm, dict) else {}
-        missing = {*(settings.allow or ()), *confirmed} - names if names else set()
+        lists = (each for each in (settings.allow, settings.read_only, settings.idempotent) if isinstance(each, list))
+        missing = set(confirmed).union(*lists) - names if names else set()
         if missing:
             log.error("The MCP server `%s` has no tool %s; it has %s", key, sorted(missing), sorted(names))
+        parameters = {name for about in source.listed for name in about.parameters.get("properties", {})}
+        if names and (unbound := sorted(settings.bind.keys() - parameters)):
+            # If that is a misspelling, the model would choose the argument that was meant to be fixed.
+            log.error("The MCP server `%s` is not used, as none of its tools has %s from `bind`", key, unbound)
+            return
         for about in source.listed:
             if settings.allow is not None and about.name not in settings.allow:
                 continue

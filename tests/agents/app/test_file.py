@@ -36,6 +36,7 @@ def load(tmp_path):
         (VALID + "    sampling: {temperature: 3}\n", 6, "should be less than or equal to 2"),
         (VALID + "    goal: Again\n", 6, "`goal` is already on line 5; keep one"),
         (VALID + "    role: Note: be kind\n", 6, "put quotes round text that holds `: `"),
+        (VALID.replace("name: ", "name:\xa0"), 2, "there is a no-break space"),
         (VALID + "\trole: x\n", 6, "indent with spaces, not tabs"),
         (VALID + '    role: "open\n', 6, "close the quote"),
         (VALID + "    role: ${WHO_IS_NOT_SET}\n", 6, "the environment variable `WHO_IS_NOT_SET` is not set"),

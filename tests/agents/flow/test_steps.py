@@ -130,3 +130,13 @@ async def test_ask_user_stops_for_an_answer_across_a_restart(db):
         assert await talk.say("7") == ["Size 7 it is.", "Goodbye.", "ended"]
 
     assert results(talk.requests[0]) == ["The user answered: 7"]
+
+
+async def test_a_program_can_follow_a_session_to_its_end():
+    async def follow(session):
+        return brief([event async for event in session.follow()])
+
+    async with scene("Until six.", agents={"clerk": Agent(next="bye")}, steps=GOODBYE) as talk:
+        followed, _ = await asyncio.gather(follow(talk.session), talk.say("Open?"))
+
+    assert followed == ["Until six.", "Goodbye.", "ended"]

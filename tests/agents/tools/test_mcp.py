@@ -122,6 +122,14 @@ async def test_a_bound_argument_is_hidden_and_the_model_cannot_override_it(rig):
     assert (await clerk.call("pay", amount=5)).status == "done"
 
 
+async def test_a_misspelt_bound_argument_leaves_the_model_no_tool_to_choose_it_in(rig, caplog):
+    clerk = await rig.clerk(await rig.bank(), bind={"acount": "{{ user.id }}"}, connected=False)
+
+    while "['acount'] from `bind`" not in caplog.text:
+        assert await clerk.offered() == {}
+    assert await clerk.offered() == {}
+
+
 async def test_the_second_of_two_tools_with_one_name_gets_its_servers_name(rig):
     second = await rig.bank(name="savings")
     clerk = await rig.clerk(await rig.bank(), others={"savings": {"mcp": second.mcp, "confirm": False}})
