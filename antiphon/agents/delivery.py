@@ -13,9 +13,10 @@ from antiphon.agents.stopwatch import Stopwatch
 
 
 class Speaker(Protocol):
-    async def speak(self, draft: Draft) -> int:
+    async def speak(self, draft: Draft) -> int | None:
         """Return how many characters were heard: at the draft's end, or at once when it is stopped.
 
+        None means that the call was over before any were, and that the draft is left to go on in text.
         A speaker that cannot go on makes the draft fail.
         """
 
@@ -51,6 +52,7 @@ class Delivery:
     async def give(self, draft: Draft) -> tuple[str, Completion | None]:
         """The text that arrived, and the rest of the answer if that was all of it."""
         self._take(draft)
+        heard = None
         if speaker := self._speaker():
             async with asyncio.TaskGroup() as group:
                 shown = group.create_task(self._show(draft))
@@ -58,10 +60,9 @@ class Delivery:
             self._stopwatch.leave_out(shown.result())
         else:
             await self._show(draft)
-            heard = self._shown
         if draft.stopped.done():
             self.stop()
-        text = draft.text[:heard].rstrip()
+        text = draft.text[: self._shown if heard is None else heard].rstrip()
         # Calls that the user stopped before they were stored do not run.
         whole = isinstance(draft.outcome, Completion) and text == draft.text.rstrip()
         stopped_calls = isinstance(draft.outcome, Completion) and draft.outcome.calls and self.stopped.done()
@@ -85,7 +86,7 @@ class Delivery:
             self.stop()
         if isinstance(draft.outcome, AntiphonError):
             raise draft.outcome
-        return heard >= len(text)
+        return (heard or 0) >= len(text)
 
     @staticmethod
     def as_event(draft: Draft, text: str, completion: Completion | None, seen: int | None) -> AgentSaid:

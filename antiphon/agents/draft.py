@@ -80,7 +80,7 @@ class Draft:
                     if isinstance(part, Completion):
                         completion = part
                     elif text := part if self._pieces else part.lstrip():
-                        self._pieces.append(text)
+                        self._pieces.append(text.encode(errors="replace").decode())  # JSON can carry half an emoji.
                         self._wake_readers()
             self.outcome = completion
         except AntiphonError as error:

@@ -21,6 +21,13 @@ class Logged(BaseModel):
     at: datetime = Field(default_factory=lambda: datetime.now(UTC))
 
 
+class VarsGiven(Logged):
+    """By the client, as the session opened."""
+
+    type: Literal["vars"] = "vars"
+    vars: Json
+
+
 class UserSaid(Logged):
     type: Literal["user"] = "user"
     id: str
@@ -60,6 +67,8 @@ class Requested(BaseModel):
     source: str = ""
     target: str = ""
     bound: Json = {}
+    digest: str = ""
+    """Of all its arguments, the same however the model spelt them."""
     writes: bool = False
     confirm_by: Literal["user", "operator"] | None = None
     twin: str | None = None
@@ -102,6 +111,9 @@ class QuestionMissed(Logged):
     call: str
 
 
+Via = Literal["confirm", "words", "judged", "unclear"]
+
+
 class Decided(Logged):
     type: Literal["decided"] = "decided"
     call: str
@@ -109,7 +121,7 @@ class Decided(Logged):
     by: Literal["user", "operator"]
     who: str | None
     """The operator's name, or the user's id if there is one."""
-    via: Literal["confirm", "words", "judged"]
+    via: Via
 
 
 Status = Literal["running", "done", "failed", "declined", "expired", "unknown"]
@@ -169,7 +181,8 @@ class Ended(Logged):
 
 
 Event = Annotated[
-    UserSaid
+    VarsGiven
+    | UserSaid
     | AgentSaid
     | ToolsRequested
     | ConfirmationAsked

@@ -141,10 +141,10 @@ class Reply:
                 requests = Requests(cast, standing, name, seen)
                 failure = requests.over_limit(completion.calls)
                 return said if failure else [*said, *requests.events(completion, text)]
-            if failure or (agent.speaks and not text) or agent.dialogue:
+            # The step lasts until its late results have been told, and what follows it counts on a whole answer.
+            unfinished = standing.open or standing.has_news(seen) or (agent.next and not completion)
+            if failure or unfinished or (agent.speaks and not text) or agent.dialogue:
                 return said
-            if standing.open or standing.has_news(seen):  # The step lasts until its late results have been told.
-                return said or [self.delivery.as_event(draft, "", Completion(), seen)]
             return [*said, StepFinished(step=name, output=output, next=agent.next)]
 
         await self._log.commit(events)

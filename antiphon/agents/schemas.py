@@ -1,5 +1,6 @@
 """Checks values against JSON Schemas."""
 
+import json
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError, validators
@@ -11,6 +12,8 @@ from antiphon.agents.models.protocol import Json
 
 
 def fault_in_schema(schema: Json) -> str | None:
+    if not isinstance(schema.get("$schema", ""), str):
+        return "`$schema` should be the address of a draft"
     try:
         validators.validator_for(schema, Draft202012Validator).check_schema(schema)
     except SchemaError as error:
@@ -29,3 +32,14 @@ def fault_in(value: Any, schema: Json) -> str | None:
         return None
     place = ".".join(map(str, error.absolute_path))
     return f"`{place}`: {error.message[:300]}" if place else error.message[:300]
+
+
+def normalised(arguments: Json, properties: Json) -> Json:
+    """With the defaults filled in, without nulls, and with 5.0 as 5."""
+    defaults = {name: each.get("default") for name, each in properties.items() if isinstance(each, dict)}
+    given = {name: value for name, value in (defaults | arguments).items() if value is not None}
+    return dict(json.loads(json.dumps(given), parse_float=lambda text: _whole_if_possible(float(text))))
+
+
+def _whole_if_possible(number: float) -> float:
+    return int(number) if number.is_integer() else number

@@ -138,7 +138,10 @@ class Session:
         if self._standing.move is Move.GREET and not self._reply and not self.speaker:
             # In text it takes no time, and so comes before any message.
             await asyncio.wait(
-                [self._begin(), greeted := self._tasks.start(self.log.until(lambda: self.log.events))],
+                [
+                    self._begin(),
+                    greeted := self._tasks.start(self.log.until(lambda: self._standing.move is not Move.GREET)),
+                ],
                 return_when=asyncio.FIRST_COMPLETED,
             )
             greeted.cancel()

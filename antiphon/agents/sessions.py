@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import hmac
+import json
 import re
 import secrets
 import uuid
@@ -11,12 +12,13 @@ from collections.abc import Mapping
 from typing import Self
 
 from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
 
 from antiphon.agents.app.definition import App
 from antiphon.agents.app.environment import resolve
 from antiphon.agents.cast import Cast
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.events import Event
+from antiphon.agents.events import Event, VarsGiven
 from antiphon.agents.flow.standing import Standing
 from antiphon.agents.log import Log
 from antiphon.agents.models.protocol import Json
@@ -26,6 +28,7 @@ from antiphon.agents.store import SessionRecord, Store
 # A session keeps its agents when the app changes. These follow the running app, so that a key can be replaced,
 # and a tool that is taken away or given a confirmation is so for everyone.
 _CONNECTIONS = ("models", "tools", "speech", "channels")
+MAX_VARS_CHARACTERS = 4000
 _ID = re.compile("[0-9a-f]{32}")
 
 
@@ -43,8 +46,10 @@ class Sessions:
         version = await store.save_app(company, written.name, written.model_dump(mode="json", exclude_unset=True))
         return cls(store, company, cast, version, variables)
 
-    async def open(self, channel: str, user: Json | None = None) -> tuple[Session, str]:
-        """A new session, and the token that resumes it. Only the token's hash is kept."""
+    async def open(self, channel: str, user: Json | None = None, given: Json | None = None) -> tuple[Session, str]:
+        """A new session, and the token that resumes it. Only the token's hash is kept. `given` are variables."""
+        if len(json.dumps(given or {}, ensure_ascii=False)) > MAX_VARS_CHARACTERS:
+            raise AntiphonError("too_large", f"`vars` may hold {MAX_VARS_CHARACTERS:,} characters.")
         token = secrets.token_urlsafe(32)
         record = SessionRecord(
             id=uuid.uuid4().hex,
@@ -52,10 +57,13 @@ class Sessions:
             app_version=self._version,
             channel=channel,
             token_hash=_hash(token),
-            user=user or {},
+            user=to_jsonable_python(user or {}, fallback=str),
         )
         await self._store.create_session(self._company, record)
-        return self._enliven(record, self._casts[self._version], []), token
+        events: list[Event] = [VarsGiven(seq=1, vars=given)] if given else []
+        if events:
+            await self._store.append(self._company, record.id, events)
+        return self._enliven(record, self._casts[self._version], events), token
 
     async def resume(self, session_id: str, token: str | None) -> Session:
         """A token of None is for the program that runs the server, which needs none."""

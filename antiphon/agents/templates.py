@@ -21,8 +21,13 @@ _ONE_EXPRESSION = re.compile(r"\{\{-?((?:(?!\}\}).)+?)-?\}\}", re.DOTALL)
 
 class _Sandbox(ImmutableSandboxedEnvironment):
     def getattr(self, holder: Any, name: str) -> Any:
-        """Jinja would take `order.items` for the dictionary's method."""
-        return holder[name] if isinstance(holder, dict) and name in holder else super().getattr(holder, name)
+        """Jinja would take `order.items` for the dictionary's method, for which it also has the filter `items`."""
+        if isinstance(holder, dict) and (name in holder or name != "get"):
+            return holder[name] if name in holder else self.undefined(obj=holder, name=name)
+        return super().getattr(holder, name)
+
+    def getitem(self, holder: Any, key: Any) -> Any:
+        return self.getattr(holder, key) if isinstance(key, str) else super().getitem(holder, key)
 
 
 def as_text(value: Any) -> str:

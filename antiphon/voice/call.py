@@ -48,7 +48,7 @@ class Call:
         self._errands: asyncio.Queue[Callable[[], Awaitable[None]]] = asyncio.Queue()
 
     async def run(self) -> None:
-        """Until either side hangs up. A reply in progress then ends at the last word that was heard."""
+        """Until either side hangs up. A reply then ends at the last word heard, or with none goes on in text."""
         session = self._session
         with session.log.followed_by(self._follow):
             session.speaker = self
@@ -62,17 +62,16 @@ class Call:
                 session.speaker = None
                 self._line.hang_up()
                 self._set_timer(None)
-                # A reply that is waiting for a tool goes on in text.
-                waiting = session.log.standing.open and not self._speaking
-                settling = session.advance() if waiting else session.interrupt()
-                self._stop_speaking()
-                await asyncio.gather(self._tasks.close(), settling)
+                if begun := self._speaking and self._playout.heard(self._loop.time()):
+                    self._stop_speaking()
+                elif self._speaking:
+                    self._speaking.leave()
+                await asyncio.gather(self._tasks.close(), session.interrupt() if begun else session.advance())
                 self._drop_draft()
 
-    async def speak(self, draft: Draft) -> int:
+    async def speak(self, draft: Draft) -> int | None:
         if self._line.closed.is_set():
-            draft.stop()
-            return 0
+            return None
         if self._drafted and self._drafted.draft is draft:
             self._speaking, self._drafted, self._draft = self._drafted, None, None
         else:

@@ -91,6 +91,7 @@ class Turns:
         self.user: Quiet | Speaking | Pausing = Quiet()
         self.agent = Agent.IDLE
         self._takes = 0
+        self._words = ""
 
     @property
     def deadline(self) -> float | None:
@@ -111,7 +112,7 @@ class Turns:
     def _react(self, signal: Signal, now: float) -> list[Command]:
         match signal, self.user:
             case Sense.SPEECH, Quiet():
-                self.user = Speaking(now)
+                self.user, self._words = Speaking(now), ""
                 return self._hold()
             case Sense.SPEECH, Pausing(began) if now < began + LONGEST_TURN_S:
                 self.user = Speaking(began)
@@ -119,6 +120,8 @@ class Turns:
             case Sense.SILENCE, Speaking(began):
                 return self._pause(began, now + END_OF_TURN_S)
             case Recognised(take, text), Pausing(text=None) as pause if take == pause.take:
+                # Earlier words have cut the reply, so a longer take in which none are found must not lose them.
+                self._words = text = text or self._words
                 self.user = replace(pause, text=text)
                 return [*self._cut(), StartDraft(text)] if text else []
             case Sense.AGENT_WORKING, user:

@@ -29,7 +29,7 @@ class Utterance:
         self._clauses = self._read_clauses()
         self._spans: list[tuple[Clause, float, float]] = []
         self._voicing: asyncio.Task[tuple[Clause, bytes] | None] | None = None
-        self._failed = False
+        self._failed = self._left = False
         self._voice_next(within=0)
         draft.stopped.add_done_callback(self._abandon)
 
@@ -37,10 +37,17 @@ class Utterance:
         """Call this after changing the playout."""
         self._changed.set()
 
-    async def play(self, playout: Playout, audible: Callable[[], None]) -> int:
+    def leave(self) -> None:
+        """Make `play` return None, and leave the draft as it is."""
+        self._left = True
+        self.wake()
+
+    async def play(self, playout: Playout, audible: Callable[[], None]) -> int | None:
         """Return how many of the draft's characters were heard. `audible` is called while audio is going out."""
         loop, more = asyncio.get_running_loop(), True
         while not self.draft.stopped.done():
+            if self._left:
+                return None
             self._changed.clear()
             if self._voicing and self._voicing.done():
                 voiced, self._voicing = self._voicing.result(), None

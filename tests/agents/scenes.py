@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import json
+import re
 
 from antiphon import Agent, Server, ToolCall, tool
 from antiphon.testing import ScriptedModel
@@ -19,7 +20,7 @@ def assert_valid(request):
     system, *messages = request.messages
     roles = [message["role"] for message in messages]
     assert system["role"] == "system"
-    assert "user" in roles
+    assert "tool" not in roles[: roles.index("user")]
     assert roles[-1] != "assistant"
     assert all(one != other or one == "tool" for one, other in itertools.pairwise(roles))
     awaited, ids = [], []
@@ -30,6 +31,7 @@ def assert_valid(request):
             assert awaited == []
             awaited = [call["id"] for call in message.get("tool_calls", [])]
             ids += awaited
+            assert all(re.fullmatch(r"[\w-]{1,64}", call["function"]["name"]) for call in message.get("tool_calls", []))
         assert message["content"] or awaited
     assert awaited == []
     assert len(set(ids)) == len(ids)

@@ -94,7 +94,7 @@ async def test_a_full_server_refuses_a_call_and_still_takes_text(serve):
 @pytest.mark.parametrize("state", ["listening", "hearing", "thinking", "speaking"])
 async def test_a_dropped_socket_leaves_no_task_behind(serve, state):
     ears = ScriptedRecogniser()
-    answer = asyncio.Event() if state == "thinking" else STORY
+    answer = [written := asyncio.Event(), STORY] if state == "thinking" else STORY
     running = await serve(shop(ScriptedModel(answer), speech=scripted_speech(ears)))
     await running.server.ready()
     before = asyncio.all_tasks()
@@ -107,5 +107,8 @@ async def test_a_dropped_socket_leaves_no_task_behind(serve, state):
 
     client.socket._response.connection.transport.abort()
 
+    await eventually(lambda: len(running.server._calls) == 0)
+    if state == "thinking":
+        written.set()  # The reply goes on in text, for when the client is back.
     await eventually(lambda: asyncio.all_tasks() <= before)
-    assert len(running.server._calls) == 0
+    assert (await (await running.connect(**client.resumption)).until("idle"))[-1] == {"type": "idle"}

@@ -78,6 +78,8 @@ def _is_origin(text: str) -> bool:
 class Web(Settings):
     origins: list[Annotated[str, checked(_is_origin, 'should be like https://example.com, with no path, or "*"')]] = []
     """Sites whose pages may connect, besides the server's own."""
+    vars: list[Text] = []
+    """The variables that a client may set in its `hello`. Anyone can choose their values."""
 
 
 class Twilio(Settings):

@@ -1,4 +1,4 @@
-"""Finds what is wrong, and what is risky, in how an app's parts refer to each other."""
+"""Finds what is wrong in how an app's parts refer to each other."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -28,20 +28,6 @@ def mistakes_in(app: "App") -> Iterator[Mistake]:
     voiceless = app.speech.tts == Synthesis() and app.language_code not in DEFAULT_VOICES
     if app.expects_calls and voiceless and not REFERENCE.search(app.language):
         yield ("language",), f"`{app.language}` has no default voice; name a Piper voice in `speech.tts.voice`"
-
-
-def warnings_for(app: "App") -> Iterator[Mistake]:
-    """`app` is resolved, so that what `@tool` says is known."""
-    for key, tool in app.all_tools.items():
-        names = [key] if tool.allow is None else tool.allow
-        unmarked = [name for name in names if not tool.is_("read_only", name) and tool.confirmation(name) is None]
-        if unmarked:
-            listed = ", ".join(f"`{name}`" for name in unmarked)
-            subject = f"the tools of `{key}`" if tool.mcp and tool.allow is None else listed
-            yield ("tools", key), f"{subject} can run unconfirmed; set `read_only`, or `confirm` to a question or false"
-    for name, agent in app.agents.items():
-        if agent.query and agent.dialogue:
-            yield ("agents", name, "query"), "`query` is ignored in dialogue mode"
 
 
 def _names(app: "App") -> Iterator[Mistake]:

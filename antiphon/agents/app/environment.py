@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from dotenv import dotenv_values
 
 from antiphon.agents.app.functions import import_function
-from antiphon.agents.app.settings import REFERENCE, Mistake, Place, Settings, refuse, suggestion
+from antiphon.agents.app.settings import REFERENCE, Mistake, Place, Settings, refuse
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.tools.function import parameters_of
+from antiphon.agents.tools.function import Function
 
 S = TypeVar("S", bound=Settings)
 
@@ -53,13 +53,10 @@ def resolve(settings: S, folder: Path, variables: Mapping[str, str]) -> S:
 
     def function(reference: str, place: Place) -> Any:
         try:
-            known = parameters_of(imported := import_function(reference, folder))
+            Function(imported := import_function(reference, folder))
         except (ImportError, TypeError) as error:
             mistakes.append((place, str(error)))
             return reference
-        for name in getattr(settings, "tools")[place[1]].bind if place[2] == "python" else ():  # noqa: B009
-            if name not in known:
-                mistakes.append(((*place[:2], "bind"), f"it has no parameter `{name}`; {suggestion(name, known)}"))
         return imported
 
     def walk(value: Any, place: Place) -> Any:

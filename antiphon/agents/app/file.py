@@ -8,10 +8,10 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
-from antiphon.agents.app.consistency import warnings_for
 from antiphon.agents.app.definition import App
 from antiphon.agents.app.document import Document
 from antiphon.agents.app.environment import S, read_variables, resolve
+from antiphon.agents.app.risks import warnings_for
 from antiphon.agents.errors import AntiphonError
 
 _MAX_REPORTED = 20
@@ -38,8 +38,9 @@ def load_app(path: str | Path) -> App:
 
 def warnings_in(path: Path) -> list[str]:
     """What is risky in an app that has no mistakes."""
-    app, document = resolve(load_app(path), path.parent, read_variables(path.parent)), Document.read(path)
-    return [f"{path}:{document.line_of(place)}: warning: {text}" for place, text in warnings_for(app)]
+    written, document = load_app(path), Document.read(path)
+    app = resolve(written, path.parent, read_variables(path.parent))
+    return [f"{path}:{document.line_of(place)}: warning: {text}" for place, text in warnings_for(written, app)]
 
 
 def load_settings(kind: type[S], path: Path) -> S:

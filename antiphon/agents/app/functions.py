@@ -23,7 +23,7 @@ def import_function(reference: str, folder: Path) -> Callable[..., Any]:
         raise ImportError(f"there is no file {path}")
     try:
         module = _from_file(path) if source.endswith(".py") else importlib.import_module(source)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         at = f" at line {lines[-1]}" if lines else ""
         raise ImportError(f"{source} failed{at}: {type(error).__name__}: {error}") from None

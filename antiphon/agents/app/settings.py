@@ -27,7 +27,7 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     names = list(known)
     if close := difflib.get_close_matches(wrong.lower(), names, n=1):
         return f"did you mean `{close[0]}`?"
-    return "choose from " + ", ".join(f"`{name}`" for name in names)
+    return "choose from " + ", ".join(f"`{name}`" for name in names) if names else "there are none"
 
 
 def refuse(mistakes: Iterable[Mistake]) -> None:

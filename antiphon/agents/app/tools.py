@@ -1,5 +1,6 @@
 """An app's tools, as they are declared."""
 
+import inspect
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, Self
 
@@ -147,6 +148,14 @@ class ToolSettings(Settings):
     timeout_s: float = Field(default=20, gt=0, le=86400)
     max_result_characters: int = Field(default=8000, ge=100)
 
+    @property
+    def parameter_names(self) -> list[str]:
+        """Of an imported function, or of an HTTP tool."""
+        if callable(self.python):
+            return list(inspect.signature(self.python).parameters)
+        properties = (self.parameters or {}).get("properties")
+        return list(properties) if isinstance(properties, dict) else []
+
     def confirmation(self, name: str) -> Confirm | bool | None:
         """False if it was declared to need none, and None if nothing was said."""
         given = self.confirm.get(name) if isinstance(self.confirm, dict) else self.confirm
@@ -181,6 +190,9 @@ class ToolSettings(Settings):
             yield ("parameters",), "`parameters` should have `type: object`, with the arguments under `properties`"
         if self.prepare and not self.confirm and not isinstance(self.python, str):
             yield ("prepare",), "`prepare` runs before a question; add `confirm`"
+        for name in self.bind if callable(self.python) else ():
+            if name not in self.parameter_names:
+                yield ("bind",), f"the function has no parameter `{name}`; {suggestion(name, self.parameter_names)}"
         if self.allow is not None and not self.mcp:
             yield ("allow",), "`allow` is for MCP servers; remove it"
         for key in ("confirm", "read_only", "idempotent"):

@@ -86,6 +86,8 @@ class Batch:
     calls: list[Call] = field(default_factory=list)
     overtaken: bool = False
     """Whether the conversation has gone on without waiting for it."""
+    abandoned: bool = False
+    """Whether the reply that it was for has failed."""
 
     @property
     def finished(self) -> int | None:

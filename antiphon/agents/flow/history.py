@@ -48,7 +48,9 @@ def pieces_for(standing: Standing, agent: str, parent: Call | None) -> list[Piec
         known = (
             batch.finished and batch.finished < (parent.started or 0) if parent else batch.finished or not batch.parent
         )
-        if own or (shared and known):
+        # Whoever has the conversation is the one to tell a late result.
+        to_tell = not (parent or batch.parent) and batch.overtaken and (batch.finished or 0) > standing.place.entered
+        if own or to_tell or (shared and known):
             pieces.append(_calls(batch, taken))
     return sorted(pieces, key=lambda piece: piece.at)
 

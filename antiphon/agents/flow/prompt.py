@@ -1,5 +1,6 @@
 """The request that an agent's model gets, as a pure function of the standing, the tools on offer and the date."""
 
+import itertools
 import json
 from collections.abc import Sequence
 from datetime import datetime
@@ -62,8 +63,9 @@ class Prompt:
                 pieces = [piece for piece in pieces if piece.at != asked]
             pieces.append(from_user(began, query))
         pieces.sort(key=lambda piece: piece.at)
-        if not any(piece.role == "user" for piece in pieces):
-            pieces.insert(0, from_user(began := -1, _NOTHING_ASKED))
+        opening = list(itertools.takewhile(lambda piece: piece.role != "user", pieces))
+        if len(opening) == len(pieces) or any(len(piece.messages) > 1 for piece in opening):
+            pieces.insert(0, from_user(-1, _NOTHING_ASKED))  # Providers want a user before any tool call.
         if pieces[-1].messages[-1]["role"] == "assistant":  # Another step has spoken, and a model would carry that on.
             pieces.append(from_user(pieces[-1].at, message.text if message else _NOTHING_ASKED))
         return pieces, began

@@ -37,7 +37,9 @@ class Standing:
         self.refused: list[Call] = []
         """The calls that a person has refused since the user last spoke."""
         self._news, self._seen = 0, -1
-        self._hushed = False
+        self.hushed = False
+        """Whether the agent was stopped, or failed, and no person has acted since."""
+        self._begun = False
         for event in events:
             self.apply(event)
 
@@ -46,7 +48,7 @@ class Standing:
         """None when only a person, or a tool that nobody waits for, can move things on."""
         if self.ended:
             return None
-        if not self.seq and self.app.greeting:
+        if not self._begun and self.app.greeting:
             return Move.GREET
         if any(self.in_phase(Phase.ANSWERED, Phase.WITHDRAWN)):
             return Move.WAIT
@@ -54,6 +56,9 @@ class Standing:
             return Move.ASK
         if any(call.working and not (call.batch.parent or call.batch.overtaken) for call in self.open.values()):
             return Move.WAIT
+        agent = self.app.agents.get(self.place.step or "")
+        if self.open and agent and not agent.speaks:  # It has one answer to give, which needs every result.
+            return Move.WAIT if not self.hushed and any(call.working for call in self.open.values()) else None
         # While a question stands nothing else is said, so that a "yes" can mean only one thing.
         due = self.has_news(self._seen) and not self.question and not self.place.needs_user
         return Move.ACT if due else None
@@ -80,7 +85,10 @@ class Standing:
 
     def apply(self, event: Event) -> None:
         self.seq = event.seq
+        self._begun |= not isinstance(event, logged.VarsGiven)
         match event:
+            case logged.VarsGiven():
+                self.vars = self.vars | event.vars
             case UserSaid():
                 self._user_said(event)
             case AgentSaid():
@@ -104,7 +112,7 @@ class Standing:
             case logged.Decided():
                 (call := self.calls[event.call]).decided = event
                 self._return_to(call)
-                self.refused += [] if event.approved else [call]
+                self.refused += [] if event.approved or event.via == "unclear" else [call]
             case logged.ToolChanged(status="running"):
                 self.calls[event.call].started = event.seq
             case logged.ToolChanged():
@@ -118,18 +126,21 @@ class Standing:
             case Summarised():
                 self.summaries[event.agent] = event
             case logged.Stopped() | logged.Failed():
-                self._seen, self._hushed = event.seq, True
+                self._seen, self.hushed = event.seq, True
+                for call in self.open.values():
+                    call.batch.abandoned |= isinstance(event, logged.Failed)
                 self._overtake()
             case logged.Ended():
                 self.ended = True
 
     def _user_said(self, said: UserSaid) -> None:
         self.dialogue.append(said)
-        self.refused, self._hushed = [], False
-        if not (call := self.question):
+        self.hushed, self._news = False, said.seq
+        if not (call := self.question) or not call.asked:
+            self.refused = []
+        if not call:
             self._overtake()
             self.place.take(said)
-            self._news = said.seq
             return
         call.answer = said
         self._return_to(call)
@@ -141,7 +152,7 @@ class Standing:
         if batch.parent:
             batch.parent.batches.append(batch)
         else:
-            self._seen, self._hushed = event.seen, False
+            self._seen, self.hushed = event.seen, False
             self.place.acted(replied=False)
             self.place.rounds += 1
         for request in event.calls:
@@ -155,7 +166,7 @@ class Standing:
         call.outcome = outcome
         self.open.pop(call.request.id, None)
         # A user who has stopped the agent is still told what was changed in their name.
-        if call.batch.finished and not call.batch.parent and (not self._hushed or call.batch.wrote):
+        if call.batch.finished and not call.batch.parent and (not self.hushed or call.batch.wrote):
             self._news = outcome.seq
 
     def _overtake(self) -> None:
@@ -164,6 +175,6 @@ class Standing:
 
     def _return_to(self, call: Call) -> None:
         """A person has answered: the agent waits for that call again, and its limits start afresh."""
-        self._hushed, self.place.rounds = False, 0
+        self.hushed, self.place.rounds = False, 0
         for batch in call.batch.lineage():
-            batch.overtaken = False
+            batch.overtaken = batch.abandoned = False

@@ -64,7 +64,11 @@ class Chunks:
         function = piece.get("function") or {}
         index, call_id, name = piece.get("index"), piece.get("id") or "", function.get("name") or ""
         if call_id:
-            known = [call for call in self._calls if call.id == call_id]
+            known = [
+                call
+                for call in self._calls
+                if call.id == call_id and (index is None or not name or call.index in (index, None))
+            ]
         elif index is not None:
             known = [call for call in self._calls if call.index == index]
         else:

@@ -23,6 +23,7 @@ from antiphon.agents.unspoken import think
 logger = logging.getLogger(__name__)
 
 _WITHDRAWN = "Not run: the conversation moved on before the user was asked. Call it again if it is still wanted."
+_HALTED = "Error: it was stopped before it had finished. What its tools had done by then stands."
 _RETRY_S, _LONGEST_RETRY_S = 0.25, 10
 
 
@@ -109,13 +110,16 @@ class Actions:
             return
         question, agent = worded(asked), call.batch.request.agent
         plain = consent.plain_answer(question, answer.text)
-        agreed = await consent.judge(self._cast, self._log, agent, question, answer.text) if plain is None else plain
+        missed = answer.spoken and not call.heard
+        agreed = plain
+        if plain is None and not missed:
+            agreed = await consent.judge(self._cast, self._log, agent, question, answer.text)
 
         def events() -> list[Event]:
-            if agreed and call.batch.overtaken:  # The user said more while this was being judged.
-                return decision(self._standing, call, False, "judged")
-            if agreed and answer.spoken and not call.heard:
-                return [QuestionMissed(call=call.request.id)]
+            if missed and agreed is not False:
+                return [QuestionMissed(call=call.request.id) if agreed else call.became("declined", _WITHDRAWN)]
+            if agreed is None or (agreed and call.batch.overtaken):  # Or the user said more while it was judged.
+                return decision(self._standing, call, False, "unclear")
             return decision(self._standing, call, agreed, "judged" if plain is None else "words")
 
         await self._record(call, Phase.ANSWERED, events)
@@ -126,6 +130,14 @@ class Actions:
         await cast.toolbox.ready(cast.app.agents[name].tool_names)
         above = [name, *(batch.request.agent for batch in call.batch.lineage())]
         seconds, seen = min(self._stopwatch.left_for(cast.app.agents[each]) for each in above), standing.seq
+
+        def stopping() -> list[Event]:
+            halted = standing.ended or standing.hushed or any(batch.abandoned for batch in call.batch.lineage())
+            return [call.became("failed", _HALTED)] if halted else []
+
+        if stopping():
+            await self._record(call, Phase.RUNNING, stopping)
+            return
         try:
             draft = cast.draft(name, cast.prompt(standing, name, call).request(), seconds)
             answer, completion = await think(cast, self._log, draft)
@@ -137,7 +149,7 @@ class Actions:
             return
         if completion.calls:
             await self._record(
-                call, Phase.RUNNING, lambda: Requests(cast, standing, name, seen, call).events(completion)
+                call, Phase.RUNNING, lambda: stopping() or Requests(cast, standing, name, seen, call).events(completion)
             )
         else:
             await self._record(call, Phase.RUNNING, lambda: [call.became("done", as_text(answer))])

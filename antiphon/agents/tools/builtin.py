@@ -1,5 +1,7 @@
 """The tools that the server itself provides: handoffs, `finish` and `ask_user`."""
 
+import re
+
 from antiphon.agents.models.protocol import Json
 
 ASK_USER, FINISH, TRANSFER = "ask_user", "finish", "transfer_to_"
@@ -7,6 +9,10 @@ ASK_USER, FINISH, TRANSFER = "ask_user", "finish", "transfer_to_"
 
 def is_builtin(name: str) -> bool:
     return name in (ASK_USER, FINISH) or name.startswith(TRANSFER)
+
+
+def valid_name(name: str) -> str:
+    return re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:64]
 
 
 def one_text(name: str, description: str, *, required: bool = True) -> Json:

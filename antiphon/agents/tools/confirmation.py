@@ -1,12 +1,11 @@
 """The question that a call puts, and the events of a decision on it."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Literal
 
 from antiphon.agents.app.tools import Confirm
 from antiphon.agents.cast import Cast
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.events import ConfirmationAsked, Decided, Event, ToolChanged
+from antiphon.agents.events import ConfirmationAsked, Decided, Event, ToolChanged, Via
 from antiphon.agents.flow.calls import Call, Phase
 from antiphon.agents.flow.standing import Standing
 from antiphon.agents.log import Log
@@ -57,13 +56,13 @@ def decision(
     standing: Standing,
     call: Call,
     approved: bool,
-    via: Literal["confirm", "words", "judged"],
+    via: Via,
     operator: str | None = None,
 ) -> list[Event]:
     by, user = call.request.confirm_by or "user", standing.user.get("id")
     who = operator or (None if user is None else str(user))
     decided = Decided(call=call.request.id, approved=approved, by=by, who=who, via=via)
-    refusal = _NOT_A_YES if via == "judged" else _REFUSED.format(by)
+    refusal = _NOT_A_YES if via in ("judged", "unclear") else _REFUSED.format(by)
     return [decided] if approved else [decided, call.became("declined", refusal)]
 
 

@@ -63,11 +63,11 @@ def plain_answer(question: str, answer: str) -> bool | None:
     return True if _PLAIN_YES.fullmatch(words) else False if _PLAIN_NO.fullmatch(words) else None
 
 
-async def judge(cast: Cast, log: Log, agent: str, question: str, answer: str) -> bool:
-    """The model sees only these two texts, so nothing else in the conversation can sway it. Any failure is a no."""
+async def judge(cast: Cast, log: Log, agent: str, question: str, answer: str) -> bool | None:
+    """None if it is neither a yes nor a no. The model sees only these two texts, so nothing else can sway it."""
     new_numbers = set(re.findall(r"\d+", answer)) - set(re.findall(r"\d+", question))
     if new_numbers or _CONDITION.search(answer.casefold()):
-        return False
+        return False if plain_answer(question, re.split("[,.!]", answer)[0]) is False else None
     messages = [
         {"role": "system", "content": _INSTRUCTIONS},
         {"role": "user", "content": json.dumps({"question": question, "reply": answer}, ensure_ascii=False)},
@@ -78,5 +78,5 @@ async def judge(cast: Cast, log: Log, agent: str, question: str, answer: str) ->
         )
     except AntiphonError as error:
         logger.warning("Session %s: an answer to a confirmation could not be judged: %s", log.session, error)
-        return False
-    return verdict == {"answer": "yes"}
+        return None
+    return True if verdict == {"answer": "yes"} else False if verdict == {"answer": "no"} else None

@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 import inspect
 import logging
+import re
 import threading
 import typing
 from collections.abc import Callable
@@ -14,16 +15,20 @@ import docstring_parser
 from pydantic import ConfigDict, ValidationError, with_config
 from pydantic import TypeAdapter as Adapter
 from pydantic.json_schema import GenerateJsonSchema
-from pydantic_core import to_json
+from pydantic_core import to_json, to_jsonable_python
 from typing_extensions import TypedDict
 
+from antiphon.agents import schemas
 from antiphon.agents.app.tools import ToolSettings
 from antiphon.agents.app.values import name_of, set_options
 from antiphon.agents.models.protocol import Json
-from antiphon.agents.tools.protocol import ToolContext, ToolFailedError
+from antiphon.agents.tools.protocol import OutcomeUnknownError, ToolContext, ToolFailedError
 
 log = logging.getLogger(__name__)
 F = TypeVar("F", bound=Callable[..., Any])
+
+# Each client library has its own classes for a request that went out and got no answer, but they are named alike.
+_LOST_ANSWER = re.compile("Timeout|Connection|Network|Protocol")
 
 
 @overload
@@ -41,10 +46,6 @@ def tool(function: F | None = None, /, *, name: str | None = None, **settings: A
     return mark(function) if function else mark
 
 
-def parameters_of(function: Callable[..., Any]) -> Json:
-    return dict(Function(function).parameters["properties"])
-
-
 class _Untitled(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
@@ -55,6 +56,7 @@ class Function:
         """Raises `TypeError` if its parameters cannot be described in JSON Schema."""
         self._function = function
         self._wanting_context: list[str] = []
+        self._defaults: Json = {}
         told = docstring_parser.parse(inspect.getdoc(function) or "")
         self.description = "\n".join(filter(None, (told.short_description, told.long_description)))
         try:
@@ -76,6 +78,10 @@ class Function:
             return _explain(error)
         return None
 
+    def normalised(self, arguments: Json) -> Json:
+        taken = self._defaults | self._arguments.validate_json(to_json(arguments))
+        return schemas.normalised(to_jsonable_python(taken, fallback=repr), {})
+
     async def run(self, arguments: Json, context: ToolContext) -> Any:
         """Arguments that it does not take are left out, since a `prepare` function may want only some."""
         taken = {name: value for name, value in arguments.items() if name in self.parameters["properties"]}
@@ -89,7 +95,8 @@ class Function:
             return await result if inspect.isawaitable(result) else result
         except (Exception, SystemExit) as error:
             log.warning("`%s` raised", name_of(self._function), exc_info=True)
-            raise ToolFailedError(f"{type(error).__name__}: {error}") from None
+            lost = any(_LOST_ANSWER.search(kind.__name__) for kind in type(error).__mro__)
+            raise (OutcomeUnknownError if lost else ToolFailedError)(f"{type(error).__name__}: {error}") from None
 
     def _adapter(self, parameters: typing.Iterable[inspect.Parameter]) -> Adapter[Json]:
         fields: dict[str, Any] = {}
@@ -101,6 +108,7 @@ class Function:
                 self._wanting_context.append(each.name)
             elif each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
                 fields[each.name] = kind if each.default is each.empty else typing.NotRequired[kind]
+                self._defaults |= {} if each.default is each.empty else {each.name: each.default}
         return Adapter(with_config(ConfigDict(extra="forbid"))(TypedDict("Arguments", fields)))  # type: ignore[operator]
 
 

@@ -70,5 +70,7 @@ class Tool(Offer):
     repeatable: bool
     fault_in: Callable[[Json, Json], str | None]
     """Takes the model's arguments and the bound ones."""
+    normalised: Callable[[Json], Json]
+    """Valid arguments as the tool will take them, with its defaults."""
     run: Run
     prepare: Run | None

@@ -1,5 +1,7 @@
 """Turns the calls in a model's answer into events: checked, bound and frozen. Nothing runs here."""
 
+import hashlib
+import json
 import uuid
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +16,7 @@ from antiphon.agents.flow.calls import Call
 from antiphon.agents.flow.standing import Standing
 from antiphon.agents.models.protocol import Completion, Json, ToolCall
 from antiphon.agents.templates import evaluate
-from antiphon.agents.tools.builtin import FINISH
+from antiphon.agents.tools.builtin import FINISH, valid_name
 from antiphon.agents.tools.protocol import Offer, Tool, ToolFailedError
 
 MAX_CALLS = 100
@@ -45,7 +47,9 @@ class Requests:
         """`text` is what the agent said with them."""
         requests, refusals = [], []
         for call in completion.calls:
-            request = Requested(id=f"call_{uuid.uuid4().hex}", model_id=call.id, name=call.name[:64], extra=call.extra)
+            # A provider refuses a history that holds a name which it would not take for a tool.
+            name = valid_name(call.name) or "unnamed"
+            request = Requested(id=f"call_{uuid.uuid4().hex}", model_id=call.id, name=name, extra=call.extra)
             try:
                 request = request.model_copy(update={"arguments": _parse(call.arguments)})
                 request = request.model_copy(update=self._check(request, completion.calls, text))
@@ -70,12 +74,17 @@ class Requests:
             return {"kind": "settled", "result": self._hand_off(offer)}
         if offer.kind == "finish":
             if not self._can_finish(calls):
-                return {"kind": "settled", "result": "Error: call `finish` alone, once every other tool has its result"}
+                return {
+                    "kind": "settled",
+                    "result": "Error: call `finish` alone, and only when no other call is running or awaits approval",
+                }
             output = request.arguments.get("result") or text
             self._moves.append(StepFinished(step=self._name, output=output, next=self._agent.next))
             return {"kind": "settled", "result": "Finished."}
         if fault := schemas.fault_in(request.arguments, offer.parameters):
             raise ToolFailedError(fault)
+        if not all(request.arguments[name].strip() for name in offer.parameters["required"]):
+            raise ToolFailedError("the text is blank")
         return {"kind": offer.kind, "target": offer.target}
 
     def _can_finish(self, calls: Sequence[ToolCall]) -> bool:
@@ -95,14 +104,20 @@ class Requests:
         bound = {name: self._bind(name, value) for name, value in tool.bind.items()}
         if fault := tool.fault_in(arguments, bound):
             raise ToolFailedError(fault)
+        meaning = json.dumps(tool.normalised(arguments | bound), sort_keys=True)
+        identity = {
+            "source": tool.source,
+            "target": tool.target,
+            "digest": hashlib.sha256(meaning.encode()).hexdigest(),
+        }
         for refused in self._standing.refused:
             # An answer that was more than a plain no may have asked for other arguments.
             plain = refused.decided and refused.decided.via != "judged"
             same_tool = (refused.request.source, refused.request.target) == (tool.source, tool.target)
-            if same_tool and (plain or refused.request.arguments == arguments):
+            if same_tool and (plain or refused.request.digest == identity["digest"]):
                 raise ToolFailedError("this was not approved. Do not call it again unless the user asks")
-        frozen = {"source": tool.source, "target": tool.target, "arguments": arguments, "bound": bound}
-        twin = None if tool.read_only else self._twin(frozen)
+        frozen: Json = identity | {"arguments": arguments, "bound": bound}
+        twin = None if tool.read_only else self._twin(identity)
         confirm_by = tool.confirm.by if tool.confirm else "user" if twin else None
         return frozen | {"writes": not tool.read_only, "twin": twin, "confirm_by": confirm_by}
 
@@ -115,9 +130,9 @@ class Requests:
             raise ToolFailedError(f"this tool cannot be used, because `{name}` is not known in this session")
         return bound
 
-    def _twin(self, frozen: Json) -> str | None:
+    def _twin(self, identity: Json) -> str | None:
         def is_same(request: Requested) -> bool:
-            return all(getattr(request, key) == value for key, value in frozen.items())
+            return all(getattr(request, key) == value for key, value in identity.items())
 
         if beside := next(filter(is_same, reversed(self._accepted)), None):
             return beside.id

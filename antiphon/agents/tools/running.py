@@ -43,7 +43,7 @@ async def run_tool(tool: Tool, call: Call, log: Log, *, in_doubt: bool) -> ToolC
             return lost(call, cause) if in_doubt else call.became("failed", f"Error: {cause}")
         except OutcomeUnknownError as error:
             if not (tries := tries - 1):
-                return lost(call, str(error))
+                return lost(call, _capped(tool, str(error)))
             in_doubt = True
         else:
             after = _as_json(context.vars)

@@ -4,8 +4,7 @@ import asyncio
 import dataclasses
 import functools
 import logging
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
 from antiphon.agents import schemas
@@ -13,7 +12,7 @@ from antiphon.agents.app.definition import App
 from antiphon.agents.app.tools import Confirm, ToolSettings, function_of
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.templates import Scope, render
-from antiphon.agents.tools.builtin import ASK_USER, FINISH, TRANSFER, is_builtin, one_text
+from antiphon.agents.tools.builtin import ASK_USER, FINISH, TRANSFER, is_builtin, one_text, valid_name
 from antiphon.agents.tools.function import Function
 from antiphon.agents.tools.protocol import Listed, Offer, Run, Tool, ToolContext
 
@@ -60,7 +59,7 @@ class Toolbox:
             if settings.python:
                 function = Function(function_of(settings.python))
                 about = Listed(key, function.description, function.parameters)
-                self._tools[key] = [_tool(key, settings, about, function.run, function.fault_in)]
+                self._tools[key] = [_tool(key, settings, about, function.run, function)]
             elif settings.http:
                 # Otherwise the model could add fields of its own to the request.
                 closed = _NO_PARAMETERS | {"additionalProperties": False} | (settings.parameters or {})
@@ -132,9 +131,7 @@ def _ways_on(app: App, name: str, scope: Scope) -> Iterator[Offer]:
         yield _FINISH
 
 
-def _tool(
-    key: str, settings: ToolSettings, about: Listed, run: Run, check: Callable[[Json, Json], str | None] | None = None
-) -> Tool:
+def _tool(key: str, settings: ToolSettings, about: Listed, run: Run, function: Function | None = None) -> Tool:
     properties = about.parameters.get("properties", {})
     # An MCP server's tools share one `bind`, and each takes the names that it knows.
     bind = {name: value for name, value in settings.bind.items() if not settings.mcp or name in properties}
@@ -144,7 +141,7 @@ def _tool(
     confirm, read_only = settings.confirmation(about.name), settings.is_("read_only", about.name)
     return Tool(
         kind="tool",
-        name=re.sub(r"[^\w-]", "_", about.name, flags=re.ASCII)[:64],
+        name=valid_name(about.name),
         description=(not settings.mcp and settings.description) or about.description,
         parameters=shown,
         target=about.name,
@@ -154,7 +151,8 @@ def _tool(
         confirm=confirm if isinstance(confirm, Confirm) else None,
         read_only=read_only,
         repeatable=read_only or settings.is_("idempotent", about.name),
-        fault_in=check or (lambda arguments, _: schemas.fault_in(arguments, shown)),
+        fault_in=function.fault_in if function else lambda arguments, _: schemas.fault_in(arguments, shown),
+        normalised=function.normalised if function else lambda arguments: schemas.normalised(arguments, properties),
         run=run,
         prepare=Function(function_of(settings.prepare)).run if settings.prepare else None,
     )

@@ -49,7 +49,9 @@ async def _greet(socket: web.WebSocketResponse, served: Served) -> tuple[Session
     if not isinstance(hello, frames.Hello):
         raise AntiphonError("bad_frame", "The first frame should be `hello`.")
     if hello.session is None:
-        return *await served.sessions.open("web"), 0
+        declared = served.app.channels.web.vars if served.app.channels.web else []
+        given = {name: value for name, value in (hello.vars or {}).items() if name in declared}
+        return *await served.sessions.open("web", given=given), 0
     token = hello.token or ""
     return await served.sessions.resume(hello.session, token), token, hello.after or 0
 

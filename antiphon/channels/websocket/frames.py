@@ -34,6 +34,7 @@ class Hello(_Frame):
     type: Literal["hello"]
     session: _Id | None = None
     token: str | None = None
+    vars: Json | None = None
     after: Annotated[int, Field(ge=0)] | None = None
 
 
@@ -85,7 +86,7 @@ _SHOWN: dict[type, set[str]] = {
 
 def decode(text: str | bytes) -> Json:
     try:
-        fields = from_json(text)
+        fields = from_json(text, allow_inf_nan=False)
     except ValueError as error:
         raise AntiphonError("bad_frame", f"This is not JSON: {error}.") from None
     if not isinstance(fields, dict):

@@ -91,3 +91,18 @@ def test_sub_agents_cannot_nest_four_deep(write):
 )
 def test_a_write_that_says_nothing_of_confirmation_gets_a_warning(write, text, warned):
     assert ["app.yaml:6: warning:" in warning for warning in warnings_in(write(text))] == [True] * warned
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        (TOOL + "    python: tools.py:pay\n    confirm: Pay {{ args.amont }}?\n", "8: warning: `args.amont` is never"),
+        (AGENT + "    query: '{{ steps.clerc }}'\n", "did you mean `clerk`?"),
+        (AGENT + "    reply: false\n", "the user gets no answer"),
+        (HTTP + "    confirm: false\n    bind: {key: '${PATH}'}\n", "keep a secret in `auth`"),
+    ],
+)
+def test_what_would_fail_silently_gets_a_warning(write, text, advice):
+    [warning] = warnings_in(write(text))
+
+    assert advice in warning

@@ -94,3 +94,25 @@ async def test_sub_agents_nest_three_deep():
     answers = [*(calling(name, task="Ask") for name in "bcd"), "d", "c", "b", "a"]
     async with scene(*answers, agents=agents) as talk:
         assert (await talk.say("Hi"))[3:] == ["d done", "c done", "b done", "a"]
+
+
+async def test_an_agent_does_not_answer_again_a_message_that_it_passed_on():
+    agents = {"desk": Agent(dialogue=True, handoffs=["bills"]), "bills": Agent(next="desk")}
+    async with scene(calling("transfer_to_bills"), "Paid.", "Bye.", agents=agents) as talk:
+        assert await talk.say("Pay") + await talk.say("Thanks") == ["> bills", "Paid.", "Bye."]
+
+
+@pytest.mark.parametrize("how", ["deadline", "interrupt", "end"])
+@in_virtual_time
+async def test_a_sub_agent_starts_nothing_once_its_parent_has_been_stopped(how):
+    pay, paid = payments()
+    answers = [calling("expert", task="Pay"), calling("look", seconds=3), calling("pay", amount=5)]
+    async with scene(*answers, agents=team(look, pay, limits={"seconds": 2 if how == "deadline" else 60})) as talk:
+        asking = asyncio.create_task(talk.say("Hi"))
+        await asyncio.sleep(1)
+        if how != "deadline":
+            await (talk.session.interrupt() if how == "interrupt" else talk.session._session.end("hung_up"))
+        await asking
+        await asyncio.sleep(10)
+
+        assert (brief(talk.session.history)[-2:], paid) == (["look done", "expert failed"], [])

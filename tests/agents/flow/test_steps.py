@@ -5,8 +5,9 @@ import asyncio
 import pytest
 
 from antiphon import Agent
+from antiphon.testing import ScriptedModel
 from tests.agents.scenes import brief, calling, look, offered, results, scene
-from tests.apps import dialogue
+from tests.apps import dialogue, shop
 from tests.virtual_time import in_virtual_time
 
 GOODBYE = {"bye": {"say": "Goodbye.", "next": "done"}, "done": {"end": True}}
@@ -140,3 +141,24 @@ async def test_a_program_can_follow_a_session_to_its_end():
         followed, _ = await asyncio.gather(follow(talk.session), talk.say("Open?"))
 
     assert followed == ["Until six.", "Goodbye.", "ended"]
+
+
+@in_virtual_time
+async def test_a_step_that_is_interrupted_gets_the_new_message_before_the_flow_moves_on():
+    answers = [["I will pay", asyncio.Event()], "Fifty it is."]
+    async with scene(*answers, agents={"clerk": Agent(next="bye")}, steps=GOODBYE) as talk:
+        first = asyncio.create_task(talk.say("Pay"))
+        await asyncio.sleep(1)
+
+        assert await talk.say("Make it fifty") == ["Fifty it is.", "Goodbye.", "ended"]
+        await first
+
+
+async def test_a_client_sets_only_the_variables_that_the_app_declares(serve):
+    model = ScriptedModel("Hi.")
+    running = await serve(shop(model, greeting="On {{ vars.page }}.", channels={"web": {"vars": ["page"]}}))
+    client = await running.connect(vars={"page": "hats", "admin": True})
+
+    assert (await client.next("agent"))["text"] == "On hats."
+    await client.ask("Hello")
+    assert model.requests[0].messages[0]["content"].endswith('Variables: {"page": "hats"}')

@@ -10,7 +10,7 @@ from antiphon.testing import ScriptedModel
 from tests.agents.scenes import brief, calling, payments, results, scene
 from tests.apps import shop
 from tests.virtual_time import in_virtual_time
-from tests.voice.phone import phone
+from tests.voice.phone import SlowModel, phone
 
 QUESTION, PAY = "Pay {{ args.amount }}?", calling("pay", amount=30)
 RAN = ["pay running", "pay done"]
@@ -288,3 +288,53 @@ async def test_a_dropped_draft_runs_no_tool():
         await call.until(8)
 
         assert (len(call.model.requests), call.transcript[-1], paid) == (2, ("agent", "Not paying."), [])
+
+
+async def test_a_question_that_was_not_understood_can_be_put_again():
+    pay, _ = payments(confirm=QUESTION)
+    async with scene(PAY, PAY, holding=[pay]) as talk:
+        await talk.say("Pay")
+
+        assert await talk.say("Sorry, could you repeat that?") == ["pay declined", "? Pay 30?"]
+
+
+async def test_a_yes_to_the_next_question_does_not_bring_back_a_refused_one():
+    pay, paid = payments(confirm=QUESTION)
+    async with scene([PAY, calling("pay", amount=7)], PAY, "One paid.", holding=[pay]) as talk:
+        for text in ("Pay both", "no"):
+            await talk.say(text)
+
+        assert (await talk.say("yes"), paid) == ([*RAN, "pay failed", "One paid."], [7])
+
+
+async def test_an_answer_is_replied_to_while_an_operator_has_yet_to_decide():
+    pay, _ = payments(confirm=QUESTION)
+    grant, _ = payments(name="grant", confirm={"by": "operator"})
+    async with scene([calling("grant", amount=1), PAY], "It is 5.", holding=[pay, grant]) as talk:
+        await talk.say("Both")
+
+        assert await talk.say("What is my balance?") == ["pay declined", "It is 5."]
+
+
+@in_virtual_time
+async def test_a_caller_who_talks_on_over_the_question_has_refused_nothing():
+    pay, _ = payments(confirm="Shall I pay the whole of this bill, which comes to {{ args.amount }}?")
+    async with phone(PAY, PAY, agents={"clerk": {"tools": [pay]}}) as call:
+        await call.says("Pay", at=1, to=2)
+        await call.says("from my savings.", at=3, to=4)
+        await call.until(12)
+
+        assert [event.type for event in call.session.history if event.type in ("confirmation", "decided")] == [
+            "confirmation"
+        ] * 2
+
+
+@in_virtual_time
+async def test_a_reply_of_which_nothing_was_heard_before_the_hang_up_comes_in_text():
+    async with phone(model=SlowModel("Until six.", seconds=3)) as call:
+        await call.says("Open?", at=1, to=2)
+        await call.until(3)
+        call.line.hang_up()
+        await call.until(8)
+
+        assert brief(call.session.history) == ["Until six."]

@@ -86,9 +86,7 @@ async def test_the_calls_of_a_step_run_side_by_side_even_when_they_block():
         assert (await talk.say("Go")).count("meet done") == 40
 
 
-@pytest.mark.parametrize(
-    "error", [ValueError("no such bill"), TimeoutError("no such bill"), SystemExit("no such bill")]
-)
+@pytest.mark.parametrize("error", [ValueError("no such bill"), SystemExit("no such bill")])
 async def test_a_failure_goes_back_to_the_model(error):
     def fail():
         raise error
@@ -187,6 +185,31 @@ async def test_a_stopped_agent_does_not_go_on_after_a_read():
         await asyncio.sleep(10)
 
         assert brief(talk.session.history) == ["look running", "look done"]
+
+
+async def test_a_tools_own_timeout_leaves_the_outcome_unknown_and_a_respelt_repeat_needs_a_yes():
+    paid = []
+
+    def pay(amount: int, currency: str = "EUR"):
+        paid.append(amount)
+        raise TimeoutError
+
+    async with scene(calling("pay", amount=5), calling("pay", amount="5", currency="EUR"), holding=[pay]) as talk:
+        *shown, question = await talk.say("Pay")
+
+    assert (shown, "may have gone through" in question, paid) == (["pay running", "pay unknown"], True, [5])
+
+
+@pytest.mark.parametrize("call", [calling("multi.parallel"), calling(""), calling("ask_user", question=" ")])
+async def test_a_call_that_makes_no_sense_costs_one_step(call):
+    async with scene(call, "Sorry.", holding=["ask_user"]) as talk:
+        assert (await talk.say("Go"))[1:] == ["Sorry."]
+
+
+async def test_a_missing_variable_named_like_a_method_is_undefined():
+    tools = {"order": {"python": lambda items: items, "bind": {"items": "{{ vars.items }}"}}}
+    async with scene(calling("order"), "Sorry.", tools=tools) as talk:
+        assert await talk.say("Go") == ["order failed", "Sorry."]
 
 
 async def test_a_function_that_cannot_be_described_is_named():
