@@ -76,7 +76,7 @@ class Reply:
         standing, step = self._standing, self._standing.place.step
         if move is Move.GREET:
             await self._log.append(
-                await self.delivery.say(self._agent, render(self._app.greeting or "", standing.scope))
+                await self.delivery.say(self._agent, render(self._app.greeting_text, standing.scope))
             )
         elif move is Move.ASK:
             await self._ask(next(standing.in_phase(Phase.UNASKED)))

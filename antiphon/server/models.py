@@ -24,6 +24,7 @@ from antiphon.server.loading import Loading
 from antiphon.voice.detectors import Silero, WebRtcDetector
 from antiphon.voice.engines import Detector, Engines, Recogniser, Synthesiser
 from antiphon.voice.piper.synthesiser import Piper
+from antiphon.voice.rehearsed import Rehearsed
 from antiphon.voice.whisper.recogniser import Whisper
 
 T = TypeVar("T")
@@ -90,12 +91,14 @@ class Models:
 
         async def load() -> LocalModel:
             model, app = await self._share(("local", source, context_tokens), start), cast.app
-            if app.agents[app.first_agent].model == name:
-                await cast.toolbox.ready(app.agents[app.first_agent].tool_names)
-                greeting = AgentSaid(seq=1, reply="", agent=app.first_agent, text=app.greeting or "")
-                opening = Standing(app, {}, [greeting, UserSaid(seq=2, id="", text="Hello")])
+            greeting = AgentSaid(seq=1, reply="", agent=app.first_agent, text=app.greeting_text)
+            opening = Standing(app, {}, [greeting, UserSaid(seq=2, id="", text="Hello")])
+            agents = [each for each in dict.fromkeys([app.first_agent, *app.agents]) if app.agents[each].model == name]
+            # Each delays the start, and llama.cpp keeps only a few. The first agent goes last, to stay in the slot.
+            for agent in reversed(agents[:4]):
+                await cast.toolbox.ready(app.agents[agent].tool_names)
                 with contextlib.suppress(AntiphonError):  # A reply will report it, to someone who is waiting.
-                    await model.warm(cast.prompt(opening, app.first_agent).request())
+                    await model.warm(cast.prompt(opening, agent).request())
             return model
 
         return _OnceLoaded(
@@ -133,8 +136,7 @@ class Models:
             return piper
 
         piper = await self._share(("piper", voice), load)
-        await piper.rehearse([app.greeting or "", app.phrase("failed")])
-        return piper
+        return await Rehearsed.of(piper, app.fixed_phrases, app.language_code)
 
     def _need(self, loading: Loading[T]) -> Loading[T]:
         self.needed.append(loading)

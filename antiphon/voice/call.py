@@ -179,7 +179,9 @@ class Call:
         await self._session.accept(text, spoken=True, draft=draft)
 
     def _utter(self, draft: Draft) -> Utterance:
-        return Utterance(draft, self._engines.synthesiser, self._line.rate, self._tasks)
+        return Utterance(
+            draft, self._engines.synthesiser, self._session.app.language_code, self._line.rate, self._tasks
+        )
 
     def _drop_draft(self) -> None:
         if self._draft:

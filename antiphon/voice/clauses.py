@@ -32,7 +32,8 @@ class Clause:
 
 
 class Clauses:
-    def __init__(self) -> None:
+    def __init__(self, language: str) -> None:
+        self._language = language
         self._text = ""
         self._start = self._read = self._words = 0
         self._opened = False
@@ -66,8 +67,8 @@ class Clauses:
         return [clause]
 
 
-def clauses_of(text: str) -> list[Clause]:
-    clauses = Clauses()
+def clauses_of(text: str, language: str) -> list[Clause]:
+    clauses = Clauses(language)
     return clauses.add(text) + clauses.finish()
 
 

@@ -1,7 +1,7 @@
 """What a call needs from the speech engines."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from antiphon.voice.audio import Audio
@@ -34,3 +34,5 @@ class Engines:
     detector: Detector
     recogniser: Recogniser
     synthesiser: Synthesiser
+    own_voices: Mapping[str, Synthesiser] = field(default_factory=dict)
+    """Of the agents that have one."""

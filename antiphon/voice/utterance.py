@@ -22,8 +22,8 @@ _SYNTHESIS_S = 15.0
 class Utterance:
     """Its first clause is synthesised at once. Nothing more is, and nothing is sent, until `play`."""
 
-    def __init__(self, draft: Draft, synthesiser: Synthesiser, rate: int, tasks: Tasks) -> None:
-        self.draft = draft
+    def __init__(self, draft: Draft, synthesiser: Synthesiser, language: str, rate: int, tasks: Tasks) -> None:
+        self.draft, self._language = draft, language
         self._synthesiser, self._rate, self._tasks = synthesiser, rate, tasks
         self._changed = asyncio.Event()
         self._clauses = self._read_clauses()
@@ -111,7 +111,7 @@ class Utterance:
         return None
 
     async def _read_clauses(self) -> AsyncIterator[Clause]:
-        clauses = Clauses()
+        clauses = Clauses(self._language)
         async for piece in self.draft.pieces():
             for clause in clauses.add(piece):
                 yield clause

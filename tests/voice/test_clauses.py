@@ -6,7 +6,7 @@ from antiphon.voice.clauses import Clauses, clauses_of
 
 
 def said(text):
-    return [clause.words for clause in clauses_of(text)]
+    return [clause.words for clause in clauses_of(text, "en")]
 
 
 @pytest.mark.parametrize(
@@ -15,8 +15,8 @@ def said(text):
 )
 def test_the_cuts_do_not_depend_on_the_tokens(text):
     for cut in range(len(text)):
-        clauses = Clauses()
-        assert clauses.add(text[:cut]) + clauses.add(text[cut:]) + clauses.finish() == clauses_of(text)
+        clauses = Clauses("en")
+        assert clauses.add(text[:cut]) + clauses.add(text[cut:]) + clauses.finish() == clauses_of(text, "en")
 
 
 def test_titles_and_decimals_do_not_end_a_clause():

@@ -4,9 +4,9 @@ import re
 import zoneinfo
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import Field, PrivateAttr, TypeAdapter, WrapValidator, model_validator
 
 from antiphon.agents.app.connections import EMBEDDED_MODEL, Channels, ModelSettings, Speech
 from antiphon.agents.app.consistency import mistakes_in
@@ -14,11 +14,21 @@ from antiphon.agents.app.settings import Settings, Text, checked, or_own, refuse
 from antiphon.agents.app.steps import Agent, Step
 from antiphon.agents.app.tools import ToolSettings
 from antiphon.agents.app.values import name_of, templated
+from antiphon.agents.app.voice import Greeting
 from antiphon.agents.models.protocol import Model
 from antiphon.agents.phrases import Phrase, phrase
 
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*")
 _timezones = cache(zoneinfo.available_timezones)
+
+
+_text: TypeAdapter[str] = TypeAdapter(Annotated[Text, templated()])
+
+
+def _greeting(value: Any, _: object) -> Greeting | str | None:
+    if isinstance(value, dict | Greeting):
+        return Greeting.model_validate(value)
+    return None if value is None else _text.validate_python(value)
 
 
 class App(Settings):
@@ -31,7 +41,7 @@ class App(Settings):
     """Agents are told today's date in it."""
     start: str | None = None
     """Where the flow starts: by default at the first agent."""
-    greeting: Annotated[Text, templated()] | None = None
+    greeting: Annotated[Greeting | str | None, WrapValidator(_greeting)] = None
     """Said once, when a session begins."""
     phrases: dict[Phrase, Text] = {}
     """Replaces what the server itself says."""
@@ -68,6 +78,18 @@ class App(Settings):
         """With the functions that agents list directly."""
         functions = [entry for agent in self.agents.values() for entry in agent.tools if callable(entry)]
         return {name_of(function): ToolSettings.model_validate(function) for function in functions} | self.tools
+
+    @property
+    def greeting_text(self) -> str:
+        return self.greeting.text if isinstance(self.greeting, Greeting) else self.greeting or ""
+
+    @property
+    def fixed_phrases(self) -> list[str]:
+        """What is worth synthesising before anyone calls."""
+        holders = [*(agent.voice for agent in self.agents.values()), *self.all_tools.values()]
+        fillers = [text for each in holders if (own := getattr(each, "fillers", None)) for text in own.phrases]
+        texts = [self.greeting_text, *fillers, self.phrase("failed"), *(step.say or "" for step in self.steps.values())]
+        return [text for text in texts if "{" not in text]
 
     def phrase(self, name: Phrase) -> str:
         return self.phrases.get(name) or phrase(name, self.language_code)

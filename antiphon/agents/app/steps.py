@@ -8,6 +8,7 @@ from pydantic_core import core_schema
 
 from antiphon.agents.app.settings import Mistake, Settings, Text, refuse
 from antiphon.agents.app.values import NameOrFunction, Schema, Template, name_of, templated
+from antiphon.agents.app.voice import AgentSpeech, Voice
 from antiphon.agents.templates import names_in
 
 # As a plain union, a mistake in the list would be reported once for each alternative.
@@ -78,11 +79,13 @@ class Agent(Settings):
     limits: Limits = Limits()
     context: Context = Context()
     tools: list[NameOrFunction] = []
-    """Tools, agents that it may ask, and `ask_user`. In Python, functions too."""
+    """Tools, agents that it may ask, `ask_user` and `end_call`. In Python, functions too."""
     handoffs: Annotated[list[str] | Literal["*"], _names_or_all] = []
     """The agents to which it may pass the conversation, or `"*"` for all."""
     next: str | None = None
     """The step that follows. With none, the user's next message starts the flow again."""
+    voice: Voice = Voice()
+    speech: AgentSpeech | None = None
 
     @property
     def tool_names(self) -> list[str]:

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, JsonValue, TypeAdapter, WrapValidat
 
 from antiphon.agents.app.settings import HttpUrl, Mistake, Secret, Settings, Text, checked, refuse, suggestion
 from antiphon.agents.app.values import NameOrFunction, Schema, broken_rule, options_of, templated
+from antiphon.agents.app.voice import Fillers
 
 _in_a_call = templated("args", "prepared")
 _Question = Annotated[Text, _in_a_call]
@@ -145,6 +146,8 @@ class ToolSettings(Settings):
     read_only: _Which = False
     idempotent: _Which = False
     """Whether running it twice with one call id is the same as running it once."""
+    fillers: Fillers | None = None
+    """Spoken on a call while it runs, in place of the agent's."""
     timeout_s: float = Field(default=20, gt=0, le=86400)
     max_result_characters: int = Field(default=8000, ge=100)
 

@@ -1,11 +1,9 @@
 """Piper as a `Synthesiser`. It is under the GPL, and only its worker process imports it."""
 
-from collections.abc import Iterable
 from typing import Self
 
 from antiphon.agents.weights.preparation import prepare
 from antiphon.voice.audio import Audio
-from antiphon.voice.clauses import clauses_of
 from antiphon.voice.worker import Worker
 
 FILES = "antiphon.voice.piper.files:voice_file"
@@ -14,22 +12,13 @@ FILES = "antiphon.voice.piper.files:voice_file"
 class Piper:
     def __init__(self, worker: Worker, rate: int) -> None:
         self._worker, self._rate = worker, rate
-        self._fixed: dict[str, Audio] = {}
 
     @classmethod
     async def load(cls, voice: str) -> Self:
         worker = Worker("Piper", "antiphon.voice.piper.voicing", str(await prepare(FILES, voice)))
         return cls(worker, (await worker.start())["rate"])
 
-    async def rehearse(self, phrases: Iterable[str]) -> None:
-        """Keep the audio of phrases that never change, such as a greeting."""
-        for phrase in phrases:
-            for clause in clauses_of(phrase):
-                self._fixed[clause.words] = await self.synthesise(clause.words, within=5)
-
     async def synthesise(self, text: str, *, within: float) -> Audio:
-        if text in self._fixed:
-            return self._fixed[text]
         _, pcm = await self._worker.run({"text": text}, within=within)
         return Audio(pcm, self._rate)
 

@@ -1,0 +1,48 @@
+"""How an agent behaves on a call. None of this has any effect on text."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from antiphon.agents.app.connections import Synthesis
+from antiphon.agents.app.settings import Settings, Text, or_own
+from antiphon.agents.app.values import templated
+
+_Milliseconds = Annotated[int, Field(ge=0, le=86_400_000)]
+
+
+class Fillers(Settings):
+    after_ms: _Milliseconds = 2000
+    """How long the silence before a reply lasts before one is spoken."""
+    phrases: list[Text] = Field(min_length=1)
+
+
+class Idle(Settings):
+    after_ms: _Milliseconds = 15_000
+    """How long the caller may be silent before the prompt, and then again before the goodbye. 0 means for ever."""
+    prompt: Text | None = None
+    goodbye: Text | None = None
+
+
+class Voice(Settings):
+    barge_in: Literal["speech_start", "phrase_end", "ignore"] = "speech_start"
+    """When the agent stops for a caller who talks over it."""
+    barge_in_delay_ms: _Milliseconds = 0
+    """This much of a reply is always spoken."""
+    llm_timeout_ms: Annotated[int, Field(gt=0, le=86_400_000)] | None = None
+    """How long to wait for the model's first output. With fillers, it starts when the filler does."""
+    fillers: Fillers | None = None
+    patience: float = Field(default=1, ge=0.25, le=5)
+    """Multiplies the wait for the end of the caller's turn."""
+    idle: Idle = Idle()
+    longest_call_s: float = Field(default=3600, gt=0, le=86400)
+
+
+class AgentSpeech(Settings):
+    tts: Annotated[Any, or_own(Synthesis, "synthesise")]
+    """A voice of its own."""
+
+
+class Greeting(Settings):
+    text: Annotated[Text, templated()]
+    interruptible: bool = True
