@@ -11,7 +11,9 @@ from typing import cast
 from antiphon.agents.child import Child
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.endpoint import Endpoint
-from antiphon.agents.models.protocol import Completion, ModelRequest
+from antiphon.agents.models.local.answer import Answer
+from antiphon.agents.models.local.prompted import Prompted
+from antiphon.agents.models.protocol import Completion, Json, ModelRequest
 from antiphon.agents.weights.preparation import prepare
 
 FILES = "antiphon.agents.models.local.files:gguf_file"
@@ -32,6 +34,8 @@ _REPORTS = {"return_progress": True, "stream_options": {"include_usage": True}}
 class _Loaded:
     child: Child
     endpoint: Endpoint
+    has_tools: bool
+    """Whether its chat template does."""
 
     async def close(self) -> None:
         await self.child.stop()
@@ -62,11 +66,18 @@ class LocalModel:
 
     async def stream(self, request: ModelRequest) -> AsyncIterator[str | Completion]:
         loaded = await self._loaded()
+        answer = None
+        if not loaded.has_tools:
+            prompted = Prompted(request)
+            request, answer = prompted.request(), Answer(prompted.reply) if request.tools else None
         pieces = cast(AsyncGenerator[str | Completion], loaded.endpoint.stream(request))
         try:
             async with contextlib.aclosing(pieces):
                 async for piece in pieces:
-                    yield piece
+                    if not answer:
+                        yield piece
+                    else:
+                        yield answer.add(piece) if isinstance(piece, str) else answer.finish(piece)
         except AntiphonError as error:
             raise await self._explain(error, loaded.child) from None
 
@@ -114,7 +125,7 @@ class LocalModel:
         except BaseException:
             await child.stop()
             raise
-        return _Loaded(child, endpoint)
+        return _Loaded(child, endpoint, said["tools"])
 
     async def _explain(self, error: AntiphonError, child: Child) -> AntiphonError:
         if _PROMPT_TOO_LONG in error.message:
@@ -129,7 +140,7 @@ class LocalModel:
         return AntiphonError("model_unavailable", message)
 
 
-async def _first_words(child: Child) -> dict[str, str]:
+async def _first_words(child: Child) -> Json:
     try:
         async with asyncio.timeout(_LOAD_S):
             if line := await child.stdout.readline():

@@ -1,6 +1,7 @@
-"""The child process that runs llama.cpp's server, and prints one line: its address and key, or why it has none."""
+"""The child process that runs llama.cpp's server, and prints one line: how to use it, or why it has not started."""
 
 import contextlib
+import http.client
 import json
 import os
 import re
@@ -26,6 +27,8 @@ _MOST_THREADS = 8
 # memory and the likeliest saved prompt restored, which lets conversations alternate but costs too much for every turn.
 _SAME_CONVERSATION = 0.9
 _SAVED_PROMPTS_MIB = 1024
+# When the oldest messages are cut, runs of this many tokens are moved up in the cache instead of being read again.
+_MOVED_TOKENS = 16
 _LOG_ERRORS_ONLY = 1
 _LOGGED_ERROR = re.compile(r"\bE [\w ]+: (.+)")
 
@@ -60,6 +63,7 @@ def _serve(path: str, context_tokens: int, key: str) -> Any:
     params.n_parallel = 1
     params.slot_prompt_similarity = _SAME_CONVERSATION
     params.cache_ram_mib = _SAVED_PROMPTS_MIB
+    params.n_cache_reuse = _MOVED_TOKENS
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     for cpu in (params.cpuparams, params.cpuparams_batch):
         cpu.n_threads, cpu.poll = min(cores, _MOST_THREADS), 0
@@ -73,6 +77,14 @@ def _serve(path: str, context_tokens: int, key: str) -> Any:
         # The weights are repacked as they load, so a mapped file would keep a second copy resident.
         params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     return xllamacpp.Server(params)
+
+
+def _template_has_tools(url: str, key: str) -> bool:
+    """llama.cpp finds out by rendering the template with some."""
+    with contextlib.closing(http.client.HTTPConnection(url.removeprefix("http://"))) as connection:
+        connection.request("GET", "/props", headers={"Authorization": f"Bearer {key}"})
+        abilities = json.load(connection.getresponse())["chat_template_caps"]
+    return bool(abilities["supports_tools"] and abilities["supports_tool_calls"])
 
 
 @contextlib.contextmanager
@@ -108,7 +120,8 @@ def _main(path: str, context_tokens: str) -> None:
     # llama.cpp's own handlers would close the port and leave this process running.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
-    print(json.dumps({"url": server.listening_address, "key": key}), file=parent, flush=True)
+    url = server.listening_address
+    print(json.dumps({"url": url, "key": key, "tools": _template_has_tools(url, key)}), file=parent, flush=True)
     threading.Event().wait()
 
 
