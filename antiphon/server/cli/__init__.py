@@ -68,7 +68,7 @@ def demo(host: str, port: int, db: str) -> None:
     """Serve the bundled example, on the embedded model or on OPENAI_BASE_URL, OPENAI_API_KEY and OPENAI_MODEL."""
     from antiphon.server.cli import demonstration, serving
 
-    app = demonstration.with_chosen_model(load_app(_BUNDLED / "demo.yaml"))
+    app = demonstration.with_chosen_model(load_app(_BUNDLED / "demo" / "app.yaml"))
     serving.serve([app], host=host, port=port, db=db, first=lambda: demonstration.download(app))
 
 
