@@ -13,6 +13,10 @@ from antiphon.agents.stopwatch import Stopwatch
 
 
 class Speaker(Protocol):
+    @property
+    def filler_due(self) -> float | None:
+        """When the filler for the present silence starts or started, by the loop's clock."""
+
     async def speak(self, draft: Draft) -> int | None:
         """Return how many characters were heard: at the draft's end, or at once when it is stopped.
 
@@ -68,9 +72,10 @@ class Delivery:
         stopped_calls = isinstance(draft.outcome, Completion) and draft.outcome.calls and self.stopped.done()
         return text, draft.outcome if whole and not stopped_calls and isinstance(draft.outcome, Completion) else None
 
-    async def say(self, agent: str, text: str) -> AgentSaid:
+    async def say(self, agent: str, text: str, *, interruptible: bool = True) -> AgentSaid:
         """Give a fixed text."""
-        said, completion = await self.give(draft := Draft.fixed(agent, text))
+        (draft := Draft.fixed(agent, text)).interruptible = interruptible
+        said, completion = await self.give(draft)
         if isinstance(draft.outcome, AntiphonError):
             raise draft.outcome
         return self.as_event(draft, said, completion, None)
@@ -92,7 +97,13 @@ class Delivery:
     def as_event(draft: Draft, text: str, completion: Completion | None, seen: int | None) -> AgentSaid:
         extra = completion.extra if completion and not completion.calls else {}
         return AgentSaid(
-            reply=draft.id, agent=draft.agent, text=text, interrupted=not completion, seen=seen, extra=extra
+            reply=draft.id,
+            agent=draft.agent,
+            text=text,
+            interrupted=not completion,
+            seen=seen,
+            timing=draft.timing,
+            extra=extra,
         )
 
     def _take(self, draft: Draft) -> None:

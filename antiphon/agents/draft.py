@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from typing import Self
 
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.events import Timing
 from antiphon.agents.models.protocol import Completion, Model, ModelRequest
 from antiphon.agents.tasks import Tasks
 
@@ -24,7 +25,10 @@ class Draft:
         self.outcome: Completion | AntiphonError | None = None
         """None while it is being written, and for good if it was stopped before its end."""
         self.stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self.deadline = 0.0
+        self.began = self.deadline = asyncio.get_running_loop().time()
+        self.first_output: float | None = None
+        self.interruptible = True
+        self.timing: Timing | None = None
         self._pieces: list[str] = []
         self._grown = asyncio.Event()
         self._writing: asyncio.Task[None] | None = None
@@ -38,7 +42,7 @@ class Draft:
     @classmethod
     def ask(cls, agent: str, model: Model, request: ModelRequest, seconds: float, tasks: Tasks) -> Self:
         draft = cls(agent, request)
-        draft.deadline = asyncio.get_running_loop().time() + seconds
+        draft.deadline += seconds
         draft._writing = tasks.start(draft._write(model, request))
         return draft
 
@@ -66,6 +70,15 @@ class Draft:
             self.stopped.set_result(None)
         self._wake_readers()
 
+    def expect_output_by(self, when: float) -> None:
+        def check() -> None:
+            if self.first_output is None:
+                self.fail(AntiphonError("model_timeout", "The model did not begin its answer in time."))
+
+        if self._writing and not self._writing.done():
+            timer = asyncio.get_running_loop().call_at(when, check)
+            self._writing.add_done_callback(lambda _: timer.cancel())
+
     def fail(self, error: AntiphonError) -> None:
         if self._writing:
             self._writing.cancel()
@@ -77,6 +90,7 @@ class Draft:
         try:
             async with deadline:
                 async for part in model.stream(request):
+                    self.first_output = self.first_output or asyncio.get_running_loop().time()
                     if isinstance(part, Completion):
                         completion = part
                     elif text := part if self._pieces else part.lstrip():

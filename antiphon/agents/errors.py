@@ -11,6 +11,7 @@ Code = Literal[
     "internal",
     "limit_exceeded",
     "model_failed",
+    "model_timeout",
     "model_unavailable",
     "no_call",
     "not_pending",

@@ -33,6 +33,17 @@ class UserSaid(Logged):
     id: str
     text: str
     spoken: bool = False
+    continues: bool = False
+    """Whether the caller only paused between their last message and this."""
+
+
+class Timing(BaseModel):
+    """When each stage of a spoken turn was over, counted from when the caller was found to be silent."""
+
+    recognition_ms: int | None = None
+    end_of_turn_ms: int
+    first_token_ms: int | None = None
+    first_audio_ms: int
 
 
 class AgentSaid(Logged):
@@ -47,6 +58,7 @@ class AgentSaid(Logged):
     """The last event that the model knew of. None for a fixed text."""
     asks: str | None = None
     """The `ask_user` call whose question this is."""
+    timing: Timing | None = None
     extra: Json = {}
 
 

@@ -36,10 +36,13 @@ class Log:
         for follower in list(self._followers):
             follower(item)
 
+    async def growth(self) -> None:
+        await self._grown.wait()
+
     async def until(self, condition: Callable[[], object]) -> None:
         """Cancelling is safe."""
         while not condition():
-            await self._grown.wait()
+            await self.growth()
 
     async def append(self, *events: Event) -> None:
         await self.commit(lambda: events)

@@ -2,9 +2,20 @@
 
 from typing import Literal
 
-DEFAULT_VOICES = {"en": "en_US-ljspeech-medium"}
+DEFAULT_VOICES = {"en": "en_US-ljspeech-medium", "ru": "ru_RU-denis-medium"}
 
-Phrase = Literal["failed", "limit_exceeded", "confirm", "repeat_running", "repeat_unknown", "repeat_done", "operator"]
+Phrase = Literal[
+    "failed",
+    "limit_exceeded",
+    "confirm",
+    "repeat_running",
+    "repeat_unknown",
+    "repeat_done",
+    "operator",
+    "idle",
+    "goodbye",
+    "too_long",
+]
 
 _PHRASES: dict[str, dict[Phrase, str]] = {
     "en": {
@@ -15,6 +26,9 @@ _PHRASES: dict[str, dict[Phrase, str]] = {
         "repeat_unknown": "The same action was tried before and may have gone through, so this could do it twice.",
         "repeat_done": "The same action has just been done, so this would do it twice.",
         "operator": "This needs approval, and I have asked for it.",
+        "idle": "Are you still there?",
+        "goodbye": "Thank you for calling. Goodbye.",
+        "too_long": "I am sorry, we have run out of time for this call. Goodbye.",
     },
     "ru": {
         "failed": "Извините, что-то пошло не так. Повторите, пожалуйста.",
@@ -24,6 +38,9 @@ _PHRASES: dict[str, dict[Phrase, str]] = {
         "repeat_unknown": "Такое же действие уже запускалось и могло выполниться, поэтому оно может повториться.",
         "repeat_done": "Такое же действие только что выполнено, поэтому оно повторится.",
         "operator": "Для этого нужно одобрение, запрос уже отправлен.",
+        "idle": "Вы меня слышите?",
+        "goodbye": "Спасибо за звонок. До свидания.",
+        "too_long": "К сожалению, время разговора истекло. До свидания.",
     },
 }
 

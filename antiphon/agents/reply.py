@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from antiphon.agents.cast import Cast
@@ -18,6 +19,7 @@ from antiphon.agents.log import Log
 from antiphon.agents.models.protocol import Completion
 from antiphon.agents.stopwatch import Stopwatch
 from antiphon.agents.templates import render
+from antiphon.agents.tools.builtin import END_CALL
 from antiphon.agents.tools.confirmation import question_for
 from antiphon.agents.tools.requests import Requests
 from antiphon.agents.unspoken import think
@@ -28,6 +30,13 @@ T = TypeVar("T")
 MAX_STEPS_IN_A_ROW = 100
 # A tool that is nearly done when the user speaks is waited for, so that one reply does for both.
 _GRACE_S = 1.0
+
+
+@dataclass(frozen=True)
+class Remark:
+    text: str
+    last: bool
+    interruptible: bool
 
 
 class _StoppedError(Exception):
@@ -48,12 +57,13 @@ class Reply:
     def stop(self) -> None:
         self.delivery.stop()
 
-    async def run(self) -> None:
+    async def run(self, remark: Remark | None) -> None:
         going_on = True
         try:
-            while going_on and not self.delivery.stopped.done() and (move := self._standing.move):
+            while going_on and not self.delivery.stopped.done() and (move := remark or self._standing.move):
+                remark = None
                 try:
-                    await self._make(move)
+                    await (self._remark(move) if isinstance(move, Remark) else self._make(move))
                 except _StoppedError:
                     pass
                 except AntiphonError as error:
@@ -68,16 +78,26 @@ class Reply:
 
     @property
     def _agent(self) -> str:
-        """The one that has the conversation, or else the nearest thing to it."""
-        step = self._standing.place.step
-        return step if step and step in self._app.agents else self._app.first_agent
+        return self._standing.place.agent
+
+    async def _remark(self, remark: Remark) -> None:
+        if not (call := self._standing.question) or remark.last:
+            await self._log.append(
+                await self.delivery.say(self._agent, remark.text, interruptible=remark.interruptible)
+            )
+        elif not call.asked:
+            await self.delivery.speak_only(self._agent, call.request.arguments["question"])
+        elif await self.delivery.speak_only(self._agent, worded(call.asked)):
+            await self._log.append(QuestionHeard(call=call.request.id))
 
     async def _make(self, move: Move) -> None:
         standing, step = self._standing, self._standing.place.step
         if move is Move.GREET:
-            await self._log.append(
-                await self.delivery.say(self._agent, render(self._app.greeting_text, standing.scope))
+            text, interruptible = (
+                render(self._app.greeting_text, standing.scope),
+                getattr(self._app.greeting, "interruptible", True),
             )
+            await self._log.append(await self.delivery.say(self._agent, text, interruptible=interruptible))
         elif move is Move.ASK:
             await self._ask(next(standing.in_phase(Phase.UNASKED)))
         elif move is Move.WAIT:
@@ -125,11 +145,16 @@ class Reply:
             if standing.move is not Move.ACT:
                 return
         seen, draft = standing.seq, self._draft(name)
+        if (speaker := self._speaker()) and agent.voice.llm_timeout_ms:
+            draft.expect_output_by(max(draft.began, speaker.filler_due or 0) + agent.voice.llm_timeout_ms / 1000)
         said: list[Event] = []
         if agent.speaks:
             text, completion = await self.delivery.give(draft)
             output: Any = text
             said += [self.delivery.as_event(draft, text, completion, seen)] if self.delivery.so_far else []
+            if completion and not text and (goodbye := self._goodbye(name, completion)):
+                said = [farewell := await self.delivery.say(name, goodbye)]
+                completion = None if farewell.interrupted else completion
         else:
             output, completion = await self._unless_stopped(think(cast, self._log, draft))
             text = ""
@@ -155,6 +180,11 @@ class Reply:
         if agent.speaks and not (text or self.delivery.stopped.done() or (completion and completion.calls)):
             raise AntiphonError("empty_reply", "The model's answer was empty.")
 
+    def _goodbye(self, name: str, completion: Completion) -> str | None:
+        """For a model that ends the call without a word."""
+        hangs_up = [call.name for call in completion.calls] == [END_CALL] and END_CALL in self._app.agents[name].tools
+        return self._app.phrase("goodbye") if hangs_up else None
+
     def _draft(self, name: str) -> Draft:
         request, offered = self._cast.prompt(self._standing, name).request(), self._offered
         self._offered = None
@@ -171,13 +201,18 @@ class Reply:
         at_limit = error.code == "limit_exceeded"
         own = self._app.phrases.get("limit_exceeded") if at_limit else None
         failure, stored = Failed(code=error.code, message=own or error.message, cause=own and error.message), True
+        agent, timed_out = self._app.agents[self._agent], error.code == "model_timeout"
+        moves_on = timed_out and not agent.dialogue and not self._standing.open
         try:
-            await self._log.append(failure)
+            await self._log.append(failure, *[StepFinished(step=self._agent, output=None, next=agent.next)] * moves_on)
         except AntiphonError:
             stored = False
             self._log.announce(Trouble(failure.code, failure.message))
-        with contextlib.suppress(AntiphonError):
-            await self.delivery.speak_only(self._agent, self._app.phrase("limit_exceeded" if at_limit else "failed"))
+        if not timed_out:
+            with contextlib.suppress(AntiphonError):
+                await self.delivery.speak_only(
+                    self._agent, self._app.phrase("limit_exceeded" if at_limit else "failed")
+                )
         self._stopwatch.restart()
         return stored and self._standing.move is not Move.WAIT
 

@@ -13,7 +13,7 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Decided, Delta, Ended, Event, Idle, Stopped, UserSaid
 from antiphon.agents.flow.standing import Move, Standing
 from antiphon.agents.log import Log
-from antiphon.agents.reply import Reply
+from antiphon.agents.reply import Remark, Reply
 from antiphon.agents.stopwatch import Stopwatch
 from antiphon.agents.store import SessionRecord
 from antiphon.agents.summary import summarise
@@ -34,7 +34,7 @@ class Session:
         self._actions = Actions(cast, log, self._stopwatch)
         self._floor = asyncio.Lock()
         self._wanting_floor = 0
-        self._reply: tuple[Reply, asyncio.Task[None]] | None = None
+        self._reply: tuple[Reply, asyncio.Task[bool]] | None = None
         self._offered: Draft | None = None
         self._summarising: asyncio.Task[None] | None = None
         self._idle_announced = True
@@ -49,14 +49,18 @@ class Session:
         """When this is false, `Idle` is still to be announced, provided that `advance` is called."""
         return self._idle_announced and not self._standing.move
 
+    @property
+    def replying(self) -> bool:
+        return self._reply is not None
+
     def replay(self, after: int) -> list[Event | Delta]:
         """What a client that last saw `after` has missed."""
         so_far = self._reply[0].delivery.so_far if self._reply else None
         return [*self.log.events[after:], *([so_far] if so_far else [])]
 
-    def draft(self, text: str, *, spoken: bool = True) -> Draft | None:
+    def draft(self, said: UserSaid) -> Draft | None:
         """Begin the answer to words that may yet turn out not to be the user's whole turn, if an agent is next."""
-        said = UserSaid(seq=len(self.log.events) + 1, id="", text=text, spoken=spoken)
+        said = said.model_copy(update={"seq": len(self.log.events) + 1})
         standing = Standing(self.app, self.record.user, [*self.log.events, said])
         name, busy = standing.place.step or "", any(call.working for call in standing.open.values())
         if standing.move is Move.ACT and name in self.app.agents and not busy:
@@ -67,7 +71,13 @@ class Session:
         return None
 
     async def accept(
-        self, text: str, message_id: str | None = None, *, spoken: bool = False, draft: Draft | None = None
+        self,
+        text: str,
+        message_id: str | None = None,
+        *,
+        spoken: bool = False,
+        continues: bool = False,
+        draft: Draft | None = None,
     ) -> UserSaid:
         """Store the message, unless its id is known, and begin the reply: from that draft, if it still fits."""
         if not text.strip():
@@ -75,7 +85,7 @@ class Session:
         if len(text) > MAX_MESSAGE_CHARACTERS:
             limit = f"the limit is {MAX_MESSAGE_CHARACTERS:,}"
             raise AntiphonError("too_large", f"The message has {len(text):,} characters; {limit}.")
-        said = UserSaid(id=message_id or uuid.uuid4().hex, text=text, spoken=spoken)
+        said = UserSaid(id=message_id or uuid.uuid4().hex, text=text, spoken=spoken, continues=continues)
         await self._in_turn(self._accept(said, draft))
         return self.log.messages[said.id]
 
@@ -89,6 +99,16 @@ class Session:
     async def advance(self) -> None:
         """Greet a new user, and take up whatever a restart left unfinished."""
         await self._in_turn(self._advance())
+
+    async def remark(self, text: str, *, last: bool = False, interruptible: bool = True) -> bool:
+        """Say something unasked, if nothing else is going on, and return whether all of it was heard.
+
+        Unless these are the `last` words, a question that stands is repeated instead: "Are you there?" invites a yes.
+        """
+        if self._reply or self._wanting_floor or self.ended:
+            return False
+        await asyncio.wait([task := self._begin(Remark(text, last, interruptible))])
+        return not task.cancelled() and task.result()
 
     async def interrupt(self) -> None:
         await self._in_turn(self._interrupt())
@@ -118,7 +138,7 @@ class Session:
         if said.id in self.log.messages:
             return
         await self._stop_reply()
-        self._offer(draft or self.draft(said.text, spoken=said.spoken))  # The model works while the disk does.
+        self._offer(draft or self.draft(said))  # The model works while the disk does.
         try:
             await self.log.commit(unless_ended)
         except AntiphonError:
@@ -167,14 +187,17 @@ class Session:
             self._offered.stop()
         self._offered = draft
 
-    def _begin(self) -> asyncio.Task[None]:
-        async def run() -> None:
+    def _begin(self, remark: Remark | None = None) -> asyncio.Task[bool]:
+        """The task says whether the reply ran to its end."""
+
+        async def run() -> bool:
             try:
-                await reply.run()
+                await reply.run(remark)
             finally:
                 self._reply = None
                 self._announce_idle()
             self._summarise()
+            return not reply.delivery.stopped.done()
 
         self._idle_announced = False
         self._stopwatch.restart()

@@ -14,6 +14,8 @@ _FRAME_S = 0.02
 class ScriptedLine(Line):
     """Give it to `Session.call`. Its time starts when the call does."""
 
+    echoes_marks = True
+
     def __init__(self, recogniser: ScriptedRecogniser | None = None, *, rate: int = 16_000) -> None:
         super().__init__(rate)
         self._recogniser = recogniser

@@ -1,21 +1,26 @@
 """The driver of one call: it feeds the turn machine, and carries out its commands on the line and the session."""
 
 import asyncio
+import contextlib
 import logging
 from collections.abc import Awaitable, Callable
 
+from antiphon.agents import events
 from antiphon.agents.draft import Draft
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.events import CallState, Ended, Event, Idle, Notice, ToolChanged, Trouble
+from antiphon.agents.events import CallState, Event, Notice, Timing, Trouble
 from antiphon.agents.session import Session
 from antiphon.agents.tasks import Tasks
+from antiphon.voice import endings
+from antiphon.voice.echo import Echo
 from antiphon.voice.engines import Engines
 from antiphon.voice.frames import Frames
 from antiphon.voice.hearing import Hearing
 from antiphon.voice.line import Line, Played
-from antiphon.voice.playout import Playout
-from antiphon.voice.turns import Agent, Command, Commit, Order, Recognise, Recognised, Sense, Signal, StartDraft, Turns
-from antiphon.voice.utterance import Utterance
+from antiphon.voice.manners import fillers_for, manner_for, voice_for
+from antiphon.voice.mouth import Mouth
+from antiphon.voice.signals import Command, Commit, Order, Recognise, Recognised, Sense, Signal, StartDraft
+from antiphon.voice.turns import Playing, Turns, Working
 
 log = logging.getLogger(__name__)
 
@@ -23,38 +28,37 @@ log = logging.getLogger(__name__)
 _STARVED_S = 0.4
 _RECOGNITION_S = 30.0
 
-_STATES = {
-    Agent.IDLE: CallState("listening"),
-    Agent.HELD: CallState("listening"),
-    Agent.WORKING: CallState("thinking"),
-    Agent.PLAYING: CallState("speaking"),
-}
-
 
 class Call:
     def __init__(self, session: Session, line: Line, engines: Engines) -> None:
-        self._session, self._line, self._engines = session, line, engines
+        self._session, self._standing, self._line, self._engines = session, session.log.standing, line, engines
         self._loop = asyncio.get_running_loop()
         self._tasks = Tasks()
-        self._turns = Turns()
+        self._turns = Turns(self._loop.time())
+        self._echo = Echo()
         self._hearing = Hearing(engines.recogniser, session.log.events, self._tasks)
-        self._playout = Playout(line)
+        self._mouth = Mouth(self._standing, line, engines, self._echo, self._tasks)
+        self._state: CallState | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._recognition: asyncio.Task[None] | None = None
         self._draft: Draft | None = None
-        self._drafted: Utterance | None = None
-        self._speaking: Utterance | None = None
+        self._committing = 0
+        self._stages: dict[str, float] = {}
         # What touches the session waits for the disk, so it is done apart, in the order in which it was commanded.
         self._errands: asyncio.Queue[Callable[[], Awaitable[None]]] = asyncio.Queue()
+
+    @property
+    def filler_due(self) -> float | None:
+        return self._turns.filler_due
 
     async def run(self) -> None:
         """Until either side hangs up. A reply then ends at the last word heard, or with none goes on in text."""
         session = self._session
         with session.log.followed_by(self._follow):
             session.speaker = self
-            session.log.announce(_STATES[self._turns.agent])
+            self._signal(manner_for(self._standing))
             self._errands.put_nowait(session.advance)
-            for work in (self._listen(), self._run_errands()):
+            for work in (self._listen(), self._run_errands(), self._keep_time()):
                 self._tasks.start(work).add_done_callback(lambda _: self._line.hang_up())
             try:
                 await self._line.closed.wait()
@@ -62,26 +66,30 @@ class Call:
                 session.speaker = None
                 self._line.hang_up()
                 self._set_timer(None)
-                if begun := self._speaking and self._playout.heard(self._loop.time()):
-                    self._stop_speaking()
-                elif self._speaking:
-                    self._speaking.leave()
-                await asyncio.gather(self._tasks.close(), session.interrupt() if begun else session.advance())
+                settling = session.interrupt() if self._mouth.close() else session.advance()
+                await asyncio.gather(self._tasks.close(), settling)
                 self._drop_draft()
 
     async def speak(self, draft: Draft) -> int | None:
+        def begun() -> None:
+            self._signal(manner_for(self._standing, draft))
+            self._signal(Sense.AGENT_WORKING)
+
+        def audible() -> None:
+            if "end_of_turn" in self._stages:
+                stages, self._stages = self._stages | {"first_audio": self._loop.time()}, {}
+                stages |= {"first_token": draft.first_output} if draft.first_output else {}
+                draft.timing = Timing(
+                    **{f"{k}_ms": round((at - self._turns.turn_ended) * 1000) for k, at in stages.items()}
+                )
+            self._signal(Sense.AGENT_AUDIBLE)
+
         if self._line.closed.is_set():
             return None
-        if self._drafted and self._drafted.draft is draft:
-            self._speaking, self._drafted, self._draft = self._drafted, None, None
-        else:
-            self._speaking = self._utter(draft)
-        self._playout = Playout(self._line, echoes=self._playout.echoes)
-        self._signal(Sense.AGENT_WORKING)
         try:
-            return await self._speaking.play(self._playout, lambda: self._signal(Sense.AGENT_AUDIBLE))
+            return await self._mouth.speak(draft, begun, audible)
         finally:
-            self._speaking = None
+            self._signal(Sense.AGENT_QUIET)
 
     async def _listen(self) -> None:
         frames, is_speech = Frames(self._line.rate), self._engines.detector.listen()
@@ -92,47 +100,71 @@ class Call:
             except TimeoutError:
                 arrived = bytes(round(_STARVED_S * self._line.rate) * 2)
             if isinstance(arrived, Played):
-                self._playout.played(arrived.mark, self._loop.time())
-                self._wake_speech()
+                self._mouth.played(arrived.mark)
                 continue
-            for frame in frames.add(arrived):
-                speech = await is_speech(frame)
+            for each in frames.add(arrived):
+                frame, speech = self._echo.sift(each, await is_speech(each))
+                if speech:
+                    self._mouth.hush_filler()
                 self._hearing.add(frame, speech)
                 self._signal(Sense.SPEECH if speech else Sense.SILENCE)
 
+    async def _keep_time(self) -> None:
+        began = self._loop.time()
+        with contextlib.suppress(TimeoutError):
+            while True:  # A handoff may change the limit.
+                async with asyncio.timeout_at(began + voice_for(self._standing).longest_call_s):
+                    await self._session.log.growth()
+        await self._session.interrupt()
+        await self._session.remark(self._session.app.phrase("too_long"), last=True, interruptible=False)
+
     def _follow(self, item: Event | Notice) -> None:
-        if isinstance(item, Idle):
-            self._signal(Sense.AGENT_IDLE)
-        elif isinstance(item, ToolChanged) and item.status == "running" and not (self._speaking or self._session.idle):
-            self._signal(Sense.AGENT_WORKING)
-        elif isinstance(item, Ended):
-            self._line.hang_up()
+        match item:
+            case events.Ended():
+                self._line.hang_up()
+            case events.UserSaid(spoken=False) | events.Decided(via="confirm"):
+                self._signal(Sense.TYPED)
+            # The end of the reply that a turn has cut says nothing of the one that the turn is owed.
+            case events.Idle() if not self._committing:
+                self._stages.pop("end_of_turn", None)
+                self._signal(Sense.AGENT_IDLE)
+                self._signal(manner_for(self._standing))
+            case events.ToolChanged() | events.HandedOff() | events.StepFinished() if not self._mouth.draft:
+                self._signal(manner_for(self._standing))
+                if self._session.replying:
+                    self._signal(Sense.AGENT_WORKING)
 
     def _signal(self, signal: Signal) -> None:
         if self._line.closed.is_set():
             return
-        state, deadline = _STATES[self._turns.agent], self._turns.deadline
+        deadline = self._turns.deadline
         for command in self._turns.step(signal, self._loop.time()):
             self._obey(command)
         if self._turns.deadline != deadline or signal is Sense.DEADLINE:
             self._set_timer(self._turns.deadline)
-        if _STATES[self._turns.agent] != state:
-            self._session.log.announce(_STATES[self._turns.agent])
+        agent = self._turns.agent
+        state = CallState(
+            "speaking" if isinstance(agent, Playing) else "thinking" if isinstance(agent, Working) else "listening"
+        )
+        # Most replies are over as soon as they have been stored, which is not worth showing.
+        passing = isinstance(agent, Working) and agent.spoke and self._loop.time() < agent.silent_since + 0.2
+        if state != self._state and not passing:
+            self._state = state
+            self._session.log.announce(state)
 
     def _obey(self, command: Command) -> None:
         match command:
             case Order.HOLD:
-                self._playout.hold(self._loop.time())
+                self._mouth.hold()
             case Order.RESUME:
-                self._playout.resume()
-                self._wake_speech()
+                self._mouth.resume()
             case Order.CUT:
-                self._stop_speaking()
+                self._mouth.cut()
                 self._errands.put_nowait(self._session.interrupt)
             case Recognise(take):
                 self._recognition = self._tasks.start(self._recognise(take, self._hearing.take()))
-            case StartDraft(text):
-                self._errands.put_nowait(lambda: self._begin_draft(text))
+            case StartDraft():
+                self._errands.put_nowait(lambda: self._begin_draft(command))
             case Order.RETRACT:
                 if self._recognition:
                     self._recognition.cancel()
@@ -140,9 +172,24 @@ class Call:
                 self._errands.put_nowait(self._retract)
             case Order.DISCARD:
                 self._hearing.release()
-            case Commit(text):
+            case Commit():
                 self._hearing.release()
-                self._errands.put_nowait(lambda: self._commit(text))
+                self._committing, self._stages["end_of_turn"] = self._committing + 1, self._loop.time()
+                self._errands.put_nowait(lambda: self._commit(command))
+            case Order.FILL if fillers := fillers_for(self._standing):
+                self._mouth.fill(fillers.phrases)
+            case Order.PROMPT:
+                self._tasks.start(
+                    self._remark(voice_for(self._standing).idle.prompt or self._session.app.phrase("idle"))
+                )
+            case Order.TAKE_LEAVE:
+                goodbye = voice_for(self._standing).idle.goodbye or self._session.app.phrase("goodbye")
+                self._tasks.start(self._remark(goodbye, last=True))
+
+    async def _remark(self, text: str, *, last: bool = False) -> None:
+        if await self._session.remark(text, last=last) and last:
+            self._line.hang_up()
+        self._note_if_idle()
 
     async def _recognise(self, take: int, words: Callable[[], Awaitable[str]]) -> None:
         text = ""
@@ -153,7 +200,11 @@ class Call:
             log.exception("Session %s: the recogniser failed", self._session.id)
             cause = f"it took more than {_RECOGNITION_S:g} s" if isinstance(error, TimeoutError) else "it failed"
             self._session.log.announce(Trouble("speech_failed", f"The recogniser gave no words: {cause}."))
-        self._signal(Recognised(take, text))
+            self._tasks.start(self._remark(self._session.app.phrase("failed")))
+        self._stages["recognition"] = self._loop.time()
+        wait_s = endings.wait_after(text) * voice_for(self._standing).patience
+        nod = endings.is_backchannel(text) and not self._mouth.is_closing_a_question
+        self._signal(Recognised(take, text, endings.USUAL_S if nod and self._mouth.draft else wait_s, nod))
 
     async def _run_errands(self) -> None:
         while True:
@@ -163,38 +214,35 @@ class Call:
             except AntiphonError as error:
                 self._session.log.announce(Trouble(error.code, error.message))
                 self._drop_draft()
-                self._signal(Sense.AGENT_IDLE)
+                self._note_if_idle()
 
-    async def _begin_draft(self, text: str) -> None:
+    async def _begin_draft(self, start: StartDraft) -> None:
         self._drop_draft()
-        self._draft = self._session.draft(text)
+        self._draft = self._session.draft(
+            events.UserSaid(id="", text=start.text, spoken=True, continues=start.continues)
+        )
         if self._draft and self._session.app.agents[self._draft.agent].speaks:
-            self._drafted = self._utter(self._draft)
+            self._mouth.prepare(self._draft)
 
     async def _retract(self) -> None:
         self._drop_draft()
 
-    async def _commit(self, text: str) -> None:
+    async def _commit(self, commit: Commit) -> None:
         draft, self._draft = self._draft, None  # It is the session's from here.
-        await self._session.accept(text, spoken=True, draft=draft)
+        try:
+            await self._session.accept(commit.text, spoken=True, continues=commit.continues, draft=draft)
+        finally:
+            self._committing -= 1
+        self._note_if_idle()
 
-    def _utter(self, draft: Draft) -> Utterance:
-        return Utterance(
-            draft, self._engines.synthesiser, self._session.app.language_code, self._line.rate, self._tasks
-        )
+    def _note_if_idle(self) -> None:
+        if not self._session.replying:
+            self._follow(events.Idle())
 
     def _drop_draft(self) -> None:
         if self._draft:
             self._draft.stop()
-        self._draft = self._drafted = None
-
-    def _stop_speaking(self) -> None:
-        if self._speaking:
-            self._speaking.draft.stop()
-
-    def _wake_speech(self) -> None:
-        if self._speaking:
-            self._speaking.wake()
+        self._draft = None
 
     def _set_timer(self, deadline: float | None) -> None:
         if self._timer:

@@ -20,6 +20,9 @@ class Line(abc.ABC):
     Audio is 16-bit little-endian mono PCM at `rate`, in both directions.
     """
 
+    echoes_marks = False
+    """Whether it is known to, before the first has come back."""
+
     def __init__(self, rate: int) -> None:
         self.rate = rate
         self.closed = asyncio.Event()

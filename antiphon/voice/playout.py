@@ -2,22 +2,29 @@
 
 import uuid
 
+import numpy as np
+
+from antiphon.voice.audio import Audio
+from antiphon.voice.echo import Echo
 from antiphon.voice.line import Line
 
 # Enough to ride out a busy moment here or on the network. A barge-in clears it, so it costs no time.
 _LEAD_S = 0.6
 _CHUNK_S = 0.2
 _LATEST_ECHO_S = 3.0
+_GAP_S, _WORD_S = 0.02, 0.3
 
 
 class Playout:
     """Time is an argument, and positions are in seconds from the start of the reply's audio."""
 
-    def __init__(self, line: Line, *, echoes: bool = False) -> None:
+    def __init__(self, line: Line, echo: Echo, *, echoes: bool = False) -> None:
         self.echoes = echoes
         """Whether the line has ever echoed a mark. Until it does, it is taken to play in real time."""
         self.held = False
-        self._line = line
+        self.waiting = False
+        """Whether something else is still playing on the line."""
+        self._line, self._echo = line, echo
         self._pcm = bytearray()
         self._sent = 0.0
         self._certain = 0.0
@@ -42,11 +49,12 @@ class Playout:
 
     def pump(self, now: float) -> float | None:
         """Send what is due. Returns when to call again, or None if only new audio or `resume` can change anything."""
-        if self.held:
+        if self.held or self.waiting:
             return None
         while self._sent < self.length and self._dry_at - now <= _LEAD_S - _CHUNK_S:
             end = min(self._sent + _CHUNK_S, self.length)
-            self._line.play(bytes(self._pcm[self._offset(self._sent) : self._offset(end)]))
+            self._line.play(pcm := bytes(self._pcm[self._offset(self._sent) : self._offset(end)]))
+            self._echo.played(Audio(pcm, self._line.rate))
             self._sent, self._dry_at = end, max(self._dry_at, now) + end - self._sent
             self._marks[name := uuid.uuid4().hex[:12]] = end, self._dry_at
             self._line.mark(name)
@@ -65,8 +73,17 @@ class Playout:
         heard = self.heard(now)
         if heard < self._sent:
             self._line.clear()
+            self._echo.cleared()
         self._sent = self._certain = heard
         self._dry_at, self._lateness, self._marks, self.held = 0, 0, {}, True
+
+    def until_gap(self, now: float) -> float:
+        """How long it is to the quietest moment just ahead, which is likely to lie between two words."""
+        heard, size = self.heard(now), round(_GAP_S * self._line.rate)
+        ahead = Audio(bytes(self._pcm[self._offset(heard) : self._offset(heard + _WORD_S)]), self._line.rate).samples
+        if not heard or len(ahead) < size:
+            return 0
+        return float(np.square(ahead[: len(ahead) // size * size]).reshape(-1, size).sum(axis=1).argmin()) * _GAP_S
 
     def resume(self) -> None:
         self.held = False

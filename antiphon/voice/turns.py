@@ -1,63 +1,13 @@
 """Who may speak: a machine with no I/O and no clock, which turns signals into commands."""
 
+import math
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 
-# Fewer than 1 in 100 spoken requests hold a pause this long. The reply is drafted meanwhile, so the wait is free.
-END_OF_TURN_S = 0.45
+from antiphon.voice.signals import Command, Commit, Manner, Order, Recognise, Recognised, Sense, Signal, StartDraft
+
 LONGEST_TURN_S = 180.0
-
-
-class Sense(Enum):
-    """The signals that carry no data. A frame of the caller's audio is either `SPEECH` or `SILENCE`."""
-
-    SPEECH = auto()
-    SILENCE = auto()
-    DEADLINE = auto()
-    AGENT_WORKING = auto()
-    AGENT_AUDIBLE = auto()
-    AGENT_IDLE = auto()
-
-
-@dataclass(frozen=True)
-class Recognised:
-    take: int
-    text: str
-
-
-Signal = Sense | Recognised
-
-
-class Order(Enum):
-    """The commands that carry no data."""
-
-    HOLD = auto()
-    """Fall silent, and keep the place in the reply."""
-    RESUME = auto()
-    CUT = auto()
-    """End the reply where it was held."""
-    RETRACT = auto()
-    """The caller carries on: drop the recognition and the draft, and keep the audio."""
-    DISCARD = auto()
-    """The sound held no words: drop its audio."""
-
-
-@dataclass(frozen=True)
-class Recognise:
-    take: int
-
-
-@dataclass(frozen=True)
-class StartDraft:
-    text: str
-
-
-@dataclass(frozen=True)
-class Commit:
-    text: str
-
-
-Command = Order | Recognise | StartDraft | Commit
+# A caller who speaks again this soon has not yet taken in any reply.
+_CONTINUES_WITHIN_S = 1.6
 
 
 @dataclass(frozen=True)
@@ -68,98 +18,179 @@ class Quiet:
 @dataclass(frozen=True)
 class Speaking:
     began: float
+    words: str = ""
+    """What the turn held at its last pause, if that was taken for a turn."""
 
 
 @dataclass(frozen=True)
 class Pausing:
-    began: float
-    """When the turn did, not the pause."""
-    ends: float
+    turn: Speaking
+    since: float
     take: int
-    text: str | None = None
+    heard: Recognised | None = None
+    drafted: bool = False
 
 
-class Agent(Enum):
-    IDLE = auto()
-    WORKING = auto()
-    PLAYING = auto()
-    HELD = auto()
+@dataclass(frozen=True)
+class Idle:
+    since: float
+
+
+@dataclass(frozen=True)
+class Working:
+    silent_since: float
+    spoke: bool = False
+    filled: bool = False
+
+
+@dataclass(frozen=True)
+class Playing:
+    since: float
+
+
+@dataclass(frozen=True)
+class Held:
+    was: Working | Playing
 
 
 class Turns:
-    def __init__(self) -> None:
+    def __init__(self, now: float) -> None:
         self.user: Quiet | Speaking | Pausing = Quiet()
-        self.agent = Agent.IDLE
+        self.agent: Idle | Working | Playing | Held = Idle(now)
+        self.manner = Manner()
+        self.turn_ended = -math.inf
+        """When the caller fell silent at the end of their last turn."""
         self._takes = 0
-        self._words = ""
+        self._prompted = False
+        self._now = now
 
     @property
     def deadline(self) -> float | None:
-        """When to send `DEADLINE`. While words are being recognised there is none: `Recognised` always comes."""
-        match self.user:
-            case Speaking(began):
-                return began + LONGEST_TURN_S
-            case Pausing(ends=ends, text=str()):
-                return ends
-        return None
+        """When to send `DEADLINE`. While words are being recognised, `Recognised` is sure to come."""
+        times = [self._silence_ends()]
+        if isinstance(self.user, Speaking):
+            times.append(self.user.began + LONGEST_TURN_S)
+        if isinstance(self.user, Pausing):
+            times.append(self._turn_ends(self.user))
+        if not isinstance(self.user, Quiet):
+            times.append(self._protected_until())
+        return min((time for time in times if self._now < time < math.inf), default=None)
+
+    @property
+    def filler_due(self) -> float | None:
+        """When the present silence's filler starts, or started."""
+        after = self.manner.filler_after_s
+        return self.agent.silent_since + after if isinstance(self.agent, Working) and after is not None else None
 
     def step(self, signal: Signal, now: float) -> list[Command]:
-        commands = self._react(signal, now)
-        if self.deadline is not None and now >= self.deadline:
-            commands += self._end_turn(now)
-        return commands
+        self._now = now
+        return [*self._react(signal), *self._give_way(), *self._weigh_pause(), *self._break_silence()]
 
-    def _react(self, signal: Signal, now: float) -> list[Command]:
+    def _react(self, signal: Signal) -> list[Command]:
+        now, busy = self._now, self._busy
         match signal, self.user:
             case Sense.SPEECH, Quiet():
-                self.user, self._words = Speaking(now), ""
-                return self._hold()
-            case Sense.SPEECH, Pausing(began) if now < began + LONGEST_TURN_S:
-                self.user = Speaking(began)
+                self.user = Speaking(now)
+            case Sense.SPEECH, Pausing(turn) if now < turn.began + LONGEST_TURN_S:
+                self.user = turn
                 return [Order.RETRACT]
-            case Sense.SILENCE, Speaking(began):
-                return self._pause(began, now + END_OF_TURN_S)
-            case Recognised(take, text), Pausing(text=None) as pause if take == pause.take:
+            case Recognised(take) as heard, Pausing(turn, heard=None) as pause if take == pause.take:
                 # Earlier words have cut the reply, so a longer take in which none are found must not lose them.
-                self._words = text = text or self._words
-                self.user = replace(pause, text=text)
-                return [*self._cut(), StartDraft(text)] if text else []
-            case Sense.AGENT_WORKING, user:
-                self.agent = Agent.WORKING
-                return [] if isinstance(user, Quiet) else self._hold()
-            case Sense.AGENT_AUDIBLE, _ if self.agent is Agent.WORKING:
-                self.agent = Agent.PLAYING
+                self.user = replace(pause, heard=replace(heard, text=heard.text or turn.words))
+            case Manner() as manner, _:
+                self.manner = manner
+            case Sense.TYPED, _:
+                self._prompted = False
+            case Sense.AGENT_WORKING, _:
+                self.agent = busy if isinstance(busy, Working) else Working(now, spoke=busy is not None)
+            case Sense.AGENT_AUDIBLE, _ if isinstance(self.agent, Working):
+                self.agent = Playing(now)
+            case Sense.AGENT_QUIET, _ if isinstance(busy, Playing):
+                self.agent = Working(now, spoke=True)
             case Sense.AGENT_IDLE, _:
-                self.agent = Agent.IDLE
+                self.agent = Idle(now)
+        if isinstance(self.user, Speaking) and (signal is Sense.SILENCE or now >= self.user.began + LONGEST_TURN_S):
+            self._takes += 1
+            self.user = Pausing(self.user, now, self._takes, Recognised(self._takes, "") if self._deaf else None)
+            return [] if self._deaf else [Recognise(self._takes)]
         return []
 
-    def _pause(self, began: float, ends: float) -> list[Command]:
-        self._takes += 1
-        self.user = Pausing(began, ends, self._takes)
-        return [Recognise(self._takes)]
-
-    def _end_turn(self, now: float) -> list[Command]:
-        match self.user:
-            case Speaking(began):
-                return self._pause(began, now)
-            case Pausing(text=text) if text:
-                commands = [*self._cut(), Commit(text)]
-                self.user, self.agent = Quiet(), Agent.WORKING
-                return commands
-        self.user = Quiet()
-        if self.agent is not Agent.HELD:
-            return [Order.DISCARD]
-        self.agent = Agent.WORKING
-        return [Order.DISCARD, Order.RESUME]
-
-    def _hold(self) -> list[Command]:
-        if self.agent is Agent.IDLE:
+    def _give_way(self) -> list[Command]:
+        agent, user = self.agent, self.user
+        harmless = isinstance(user, Quiet) or (isinstance(user, Pausing) and user.heard and not self._is_turn(user))
+        if harmless or self._deaf or not isinstance(agent, Working | Playing):
             return []
-        self.agent = Agent.HELD
+        if isinstance(agent, Playing) and (self.manner.barge_in != "speech_start" or self._protected):
+            return []
+        self.agent = Held(agent)
         return [Order.HOLD]
 
-    def _cut(self) -> list[Command]:
-        if self.agent is not Agent.HELD:
+    def _weigh_pause(self) -> list[Command]:
+        pause = self.user
+        if not isinstance(pause, Pausing) or not pause.heard:
             return []
-        self.agent = Agent.IDLE
-        return [Order.CUT]
+        over, text = self._now >= self._turn_ends(pause), pause.heard.text
+        if not self._is_turn(pause):
+            return self._discard() if over else []
+        silent = isinstance(self.agent, Idle | Held)
+        if not (silent or (over and not self._protected and not self._deaf)):
+            return []
+        commands: list[Command] = [] if isinstance(self.agent, Idle) else [Order.CUT]
+        continues = pause.turn.began - self.turn_ended < _CONTINUES_WITHIN_S
+        if over:
+            self.user, self.agent = Quiet(), Working(pause.since)
+            self.turn_ended, self._prompted = pause.since, False
+            return [*commands, Commit(text, continues)]
+        self.agent = self.agent if isinstance(self.agent, Idle) else Idle(self._now)
+        self.user = replace(pause, turn=replace(pause.turn, words=text), drafted=True)
+        return commands if pause.drafted else [*commands, StartDraft(text, continues)]
+
+    def _discard(self) -> list[Command]:
+        self.user = Quiet()
+        if not isinstance(self.agent, Held):
+            return [Order.DISCARD]
+        self.agent = self.agent.was
+        return [Order.DISCARD, Order.RESUME]
+
+    def _break_silence(self) -> list[Command]:
+        if self._now < self._silence_ends():
+            return []
+        if isinstance(self.agent, Working):
+            self.agent = replace(self.agent, filled=True)
+            return [Order.FILL]
+        self.agent = Working(self._now, filled=True)
+        prompted, self._prompted = self._prompted, True
+        return [Order.TAKE_LEAVE if prompted else Order.PROMPT]
+
+    def _silence_ends(self) -> float:
+        match self.user, self.agent:
+            case Quiet(), Working(filled=False) if self.filler_due is not None:
+                return self.filler_due
+            case Quiet(), Idle(since) if self.manner.idle_s is not None:
+                return since + self.manner.idle_s
+        return math.inf
+
+    def _turn_ends(self, pause: Pausing) -> float:
+        return min(pause.since + pause.heard.wait_s, pause.turn.began + LONGEST_TURN_S) if pause.heard else math.inf
+
+    def _is_turn(self, pause: Pausing) -> bool:
+        busy, heard = self._busy, pause.heard
+        listening_to_agent = isinstance(busy, Playing) or (busy is not None and (busy.spoke or busy.filled))
+        return bool(heard and heard.text and not (heard.backchannel and listening_to_agent and not pause.turn.words))
+
+    def _protected_until(self) -> float:
+        return self.agent.since + self.manner.protected_s if isinstance(self.agent, Playing) else -math.inf
+
+    @property
+    def _protected(self) -> bool:
+        return self._now < self._protected_until()
+
+    @property
+    def _busy(self) -> Working | Playing | None:
+        return self.agent.was if isinstance(self.agent, Held) else None if isinstance(self.agent, Idle) else self.agent
+
+    @property
+    def _deaf(self) -> bool:
+        if not isinstance(agent := self.agent, Working | Playing):
+            return False
+        return self.manner.insists or (self.manner.barge_in == "ignore" and (isinstance(agent, Playing) or agent.spoke))

@@ -29,7 +29,7 @@ class Utterance:
         self._clauses = self._read_clauses()
         self._spans: list[tuple[Clause, float, float]] = []
         self._voicing: asyncio.Task[tuple[Clause, bytes] | None] | None = None
-        self._failed = self._left = False
+        self._failed = self._left = self.all_voiced = False
         self._voice_next(within=0)
         draft.stopped.add_done_callback(self._abandon)
 
@@ -44,22 +44,23 @@ class Utterance:
 
     async def play(self, playout: Playout, audible: Callable[[], None]) -> int | None:
         """Return how many of the draft's characters were heard. `audible` is called while audio is going out."""
-        loop, more = asyncio.get_running_loop(), True
+        loop = asyncio.get_running_loop()
         while not self.draft.stopped.done():
             if self._left:
                 return None
             self._changed.clear()
             if self._voicing and self._voicing.done():
                 voiced, self._voicing = self._voicing.result(), None
-                if more := voiced is not None:
+                self.all_voiced = voiced is None
+                if voiced:
                     self._queue(playout, *voiced)
             again = playout.pump(loop.time())
             unheard = playout.length - playout.heard(loop.time())
             if again:
                 audible()
-            if not more and unheard <= 0:
+            if self.all_voiced and unheard <= 0:
                 break
-            if more and not self._voicing and unheard < _AHEAD_S:
+            if not self.all_voiced and not self._voicing and unheard < _AHEAD_S:
                 self._voice_next(within=unheard)
             timer = loop.call_at(again, self.wake) if again else None
             await self._changed.wait()
@@ -67,7 +68,7 @@ class Utterance:
                 timer.cancel()
         playout.hold(loop.time())
         heard = playout.heard(loop.time())
-        whole = not more and heard >= playout.length and not self._failed
+        whole = self.all_voiced and heard >= playout.length and not self._failed
         return len(self.draft.text) if whole else self._characters_before(heard)
 
     def _queue(self, playout: Playout, clause: Clause, pcm: bytes) -> None:

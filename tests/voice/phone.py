@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 
-from antiphon import Server
+from antiphon import Server, Session
 from antiphon.testing import ScriptedLine, ScriptedModel, ScriptedRecogniser, ScriptedSynthesiser
 from tests.apps import scripted_speech, shop, transcript
 
@@ -80,12 +80,24 @@ class Phone:
         await self.line.say(text, seconds=to - at)
 
 
+def voiced(**voice):
+    """The settings of an app whose one agent has that `voice`."""
+    return {"agents": {"clerk": {"dialogue": True, "voice": voice}}}
+
+
 @contextlib.asynccontextmanager
-async def phone(*answers, model=None, ears=None, voice=None, line=WatchedLine, **settings):
-    model, ears, voice = model or SlowModel(*answers), ears or SlowRecogniser(), voice or ScriptedSynthesiser()
+async def phone(*answers, model=None, model_s=0.3, ears=None, voice=None, line=WatchedLine, fresh=False, **settings):
+    """A `fresh` session has not been greeted before the call, as on the telephone."""
+    model, ears, voice = (
+        model or SlowModel(*answers, seconds=model_s),
+        ears or SlowRecogniser(),
+        voice or ScriptedSynthesiser(),
+    )
     async with Server([shop(model, speech=scripted_speech(ears, voice), **settings)], db="sqlite://") as server:
         await server.ready()
-        call = Phone(await server.session("shop"), line(ears), model, ears, voice)
+        served = server._served["shop"]
+        session = Session(served, *await served.sessions.open("test")) if fresh else await server.session("shop")
+        call = Phone(session, line(ears), model, ears, voice)
         yield call
         call.line.hang_up()
         await call.call

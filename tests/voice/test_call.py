@@ -134,7 +134,8 @@ async def test_a_failed_recogniser_costs_one_turn_and_not_the_call():
         await call.says("Found.", at=9, to=10)
         await call.until(14)
 
-        assert call.transcript == [("user", "Found."), ("agent", "Hello.")]
+        assert "say that again" in call.transcript[0][1]
+        assert call.transcript[1:] == [("user", "Found."), ("agent", "Hello.")]
 
 
 @pytest.mark.parametrize("fault", ["hangs", "is silent"])
@@ -150,7 +151,7 @@ async def test_what_the_synthesiser_could_not_say_is_not_stored_as_said(fault):
         await call.says("Hello?", at=1, to=2)
         await call.until(30)
 
-        assert call.transcript[-1] == ("agent", "First part.")
+        assert call.transcript[1] == ("agent", "First part.")
         assert call.errors == ["speech_failed"]
 
 

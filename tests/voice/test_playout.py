@@ -2,6 +2,7 @@
 
 from pytest import approx  # noqa: PT013
 
+from antiphon.voice.echo import Echo
 from antiphon.voice.line import Line
 from antiphon.voice.playout import Playout
 
@@ -24,7 +25,7 @@ class Wire(Line):
 
 def playing(until):
     """Three seconds of audio in which each sample holds its own number."""
-    playout = Playout(wire := Wire())
+    playout = Playout(wire := Wire(), Echo())
     playout.add(b"".join(number.to_bytes(2, "little") for number in range(24_000)))
     for tick in range(round(until * 10) + 1):
         playout.pump(tick / 10)

@@ -8,7 +8,7 @@ from antiphon.agents.app.connections import ModelSettings, Synthesis
 from antiphon.agents.app.settings import REFERENCE, Mistake, Place, suggestion
 from antiphon.agents.app.values import name_of
 from antiphon.agents.phrases import DEFAULT_VOICES
-from antiphon.agents.tools.builtin import ASK_USER, is_builtin
+from antiphon.agents.tools.builtin import ASK_USER, END_CALL, is_builtin
 
 if TYPE_CHECKING:
     from antiphon.agents.app.definition import App
@@ -25,9 +25,21 @@ def mistakes_in(app: "App") -> Iterator[Mistake]:
     yield from _names(app)
     yield from _references(app)
     yield from _nesting(app)
-    voiceless = app.speech.tts == Synthesis() and app.language_code not in DEFAULT_VOICES
-    if app.expects_calls and voiceless and not REFERENCE.search(app.language):
-        yield ("language",), f"`{app.language}` has no default voice; name a Piper voice in `speech.tts.voice`"
+    if app.expects_calls and app.language_code not in DEFAULT_VOICES and not REFERENCE.search(app.language):
+        yield from _missing_voices(app)
+
+
+def _missing_voices(app: "App") -> Iterator[Mistake]:
+    voices = {f"agents.{name}.speech.tts": voice for name, voice in app.own_voices.items()}
+    if app.common_voice is app.speech.tts:
+        voices["speech.tts"] = app.speech.tts
+    for key, first in voices.items():
+        voice, depth = first, 0
+        while isinstance(voice, Synthesis):
+            if not voice.voice:
+                missing = f"{key}{'.fallback' * depth}.voice"
+                yield ("language",), f"`{app.language}` has no default voice; name a Piper voice in `{missing}`"
+            voice, depth = voice.fallback, depth + 1
 
 
 def _names(app: "App") -> Iterator[Mistake]:
@@ -51,7 +63,7 @@ def _references(app: "App") -> Iterator[Mistake]:
             yield place, f"there is no {kind} `{name}`; {suggestion(name, known)}"
 
     steps, step = app.agents | app.steps, "agent or step" if app.steps else "agent"
-    tools = dict.fromkeys([*app.all_tools, *app.agents, ASK_USER])
+    tools = dict.fromkeys([*app.all_tools, *app.agents, ASK_USER, END_CALL])
     yield from look_up(step, app.start, steps, "start")
     for name, fixed in app.steps.items():
         yield from look_up(step, fixed.next, steps, "steps", name, "next")

@@ -22,6 +22,10 @@ def warnings_for(written: App, app: App) -> Iterator[Mistake]:
             yield ("agents", name, "query"), "`query` is ignored in dialogue mode"
         if name == app.first_step and not (agent.speaks or agent.next or agent.handoffs):
             yield ("agents", name), f"`{name}` does not reply and has no `next`, so the user gets no answer"
+    voices = [(("agents", name, "voice"), agent.voice.fillers) for name, agent in app.agents.items()]
+    for place, fillers in [*voices, *((("tools", key), tool.fillers) for key, tool in app.tools.items())]:
+        if fillers and fillers.after_ms < 500:
+            yield (*place, "fillers", "after_ms"), "below 500 ms a filler comes before most replies, and delays them"
     yield from _unknown(app, (), "steps", app.agents | app.steps)
 
 

@@ -11,6 +11,7 @@ class Place:
         self._app = app
         self.step: str | None = app.first_step
         """None once the flow has run out."""
+        self._last_agent = app.first_agent
         self.entered = 0
         """The event with which that step began on its present message."""
         self.outputs: dict[str, JsonValue] = {}
@@ -24,6 +25,11 @@ class Place:
         self.handed_to: set[str] = set()
         self._passed_on: set[str] = set()
         self._unread = self._answered = self._replied = False
+
+    @property
+    def agent(self) -> str:
+        """The one that has the conversation, or else the last that had it."""
+        return self.step if self.step and self.step in self._app.agents else self._last_agent
 
     @property
     def needs_user(self) -> bool:
@@ -70,4 +76,5 @@ class Place:
             self.entered = event.seq
 
     def _enter(self, step: str | None, seq: int) -> None:
+        self._last_agent = self.agent
         self.step, self.entered, self.rounds = step, seq, 0

@@ -11,6 +11,8 @@ from antiphon.agents.flow.calls import Batch, Call, Outcome, Phase
 from antiphon.agents.flow.place import Place
 from antiphon.agents.models.protocol import Json
 
+_FALSE_START_WORDS = 4
+
 
 class Move(Enum):
     GREET = auto()
@@ -134,13 +136,18 @@ class Standing:
                 self.ended = True
 
     def _user_said(self, said: UserSaid) -> None:
+        last = self.dialogue[-1] if self.dialogue else None
+        false_start = isinstance(last, AgentSaid) and last.interrupted and len(last.text.split()) <= _FALSE_START_WORDS
+        if said.continues and false_start:
+            self.dialogue.pop()  # It answered half a request, so the model gets the whole in its place.
+        half = said.continues and self.dialogue and isinstance(self.dialogue[-1], UserSaid) and self.place.message
         self.dialogue.append(said)
         self.hushed, self._news = False, said.seq
         if not (call := self.question) or not call.asked:
             self.refused = []
         if not call:
             self._overtake()
-            self.place.take(said)
+            self.place.take(said.model_copy(update={"text": f"{half.text} {said.text}"}) if half else said)
             return
         call.answer = said
         self._return_to(call)

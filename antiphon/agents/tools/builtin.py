@@ -1,14 +1,14 @@
-"""The tools that the server itself provides: handoffs, `finish` and `ask_user`."""
+"""The tools that the server itself provides: handoffs, `finish`, `ask_user` and `end_call`."""
 
 import re
 
 from antiphon.agents.models.protocol import Json
 
-ASK_USER, FINISH, TRANSFER = "ask_user", "finish", "transfer_to_"
+ASK_USER, END_CALL, FINISH, TRANSFER = "ask_user", "end_call", "finish", "transfer_to_"
 
 
 def is_builtin(name: str) -> bool:
-    return name in (ASK_USER, FINISH) or name.startswith(TRANSFER)
+    return name in (ASK_USER, END_CALL, FINISH) or name.startswith(TRANSFER)
 
 
 def valid_name(name: str) -> str:

@@ -47,7 +47,7 @@ class Listed:
 class Offer:
     """What a model may call. `target` is the agent, or the tool's name at its source."""
 
-    kind: Literal["tool", "agent", "question", "handoff", "finish"]
+    kind: Literal["tool", "agent", "question", "handoff", "finish", "end"]
     name: str
     description: str
     parameters: Json

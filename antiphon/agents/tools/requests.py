@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from antiphon.agents import schemas
 from antiphon.agents.cast import Cast
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.events import Event, HandedOff, Requested, StepFinished, ToolChanged, ToolsRequested
+from antiphon.agents.events import Ended, Event, HandedOff, Requested, StepFinished, ToolChanged, ToolsRequested
 from antiphon.agents.flow.calls import Call
 from antiphon.agents.flow.standing import Standing
 from antiphon.agents.models.protocol import Completion, Json, ToolCall
@@ -72,6 +72,9 @@ class Requests:
             return self._check_tool(offer, request.arguments)
         if offer.kind == "handoff":
             return {"kind": "settled", "result": self._hand_off(offer)}
+        if offer.kind == "end":
+            self._moves += [Ended(reason="end_call")] * (len(calls) == 1)
+            return {"kind": "settled", "result": "Ended." if len(calls) == 1 else "Error: call `end_call` alone"}
         if offer.kind == "finish":
             if not self._can_finish(calls):
                 return {

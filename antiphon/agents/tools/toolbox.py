@@ -12,7 +12,7 @@ from antiphon.agents.app.definition import App
 from antiphon.agents.app.tools import Confirm, ToolSettings, function_of
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.templates import Scope, render
-from antiphon.agents.tools.builtin import ASK_USER, FINISH, TRANSFER, is_builtin, one_text, valid_name
+from antiphon.agents.tools.builtin import ASK_USER, END_CALL, FINISH, TRANSFER, is_builtin, one_text, valid_name
 from antiphon.agents.tools.function import Function
 from antiphon.agents.tools.protocol import Listed, Offer, Run, Tool, ToolContext
 
@@ -25,6 +25,13 @@ _ASK_USER = Offer(
     description="Ask the user for something that you need, and get the answer.",
     parameters=one_text("question", "What to ask"),
 )
+_END_CALL = Offer(
+    kind="end",
+    name=END_CALL,
+    description="Hang up, when the user has said goodbye or has nothing more. Say your goodbye in the same answer.",
+    parameters=_NO_PARAMETERS,
+)
+_LISTED = {ASK_USER: _ASK_USER, END_CALL: _END_CALL}
 _FINISH = Offer(
     kind="finish",
     name=FINISH,
@@ -83,8 +90,8 @@ class Toolbox:
                 about = f"Ask the agent `{key}`, and get its answer. {render(app.agents[key].goal, scope)}".strip()
                 task = one_text("task", "What it is to do")
                 offers[key] = Offer(kind="agent", name=key, description=about, parameters=task, target=key)
-            elif key == ASK_USER and not nested:
-                offers[key] = _ASK_USER
+            elif key in _LISTED and not nested:
+                offers[key] = _LISTED[key]
             for tool in self._of(key):
                 own = key not in self._sources
                 taken = tool.name in offers or tool.name in agent.tool_names or is_builtin(tool.name)

@@ -59,6 +59,8 @@ async def await_start(socket: web.WebSocketResponse) -> Start | None:
 
 
 class TwilioLine(Line):
+    echoes_marks = True
+
     def __init__(self, stream_sid: str, outbox: Outbox) -> None:
         super().__init__(g711.RATE)
         self._stream_sid, self._outbox = stream_sid, outbox

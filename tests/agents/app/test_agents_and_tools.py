@@ -98,6 +98,7 @@ def test_a_write_that_says_nothing_of_confirmation_gets_a_warning(write, text, w
     [
         (TOOL + "    python: tools.py:pay\n    confirm: Pay {{ args.amont }}?\n", "8: warning: `args.amont` is never"),
         (AGENT + "    query: '{{ steps.clerc }}'\n", "did you mean `clerk`?"),
+        (AGENT + "    voice: {fillers: {after_ms: 400, phrases: [Hm.]}}\n", "5: warning: below 500 ms"),
         (AGENT + "    reply: false\n", "the user gets no answer"),
         (HTTP + "    confirm: false\n    bind: {key: '${PATH}'}\n", "keep a secret in `auth`"),
     ],

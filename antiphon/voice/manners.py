@@ -1,0 +1,33 @@
+"""Which of an app's voice settings apply at this point in a conversation."""
+
+from antiphon.agents.app.voice import Fillers, Voice
+from antiphon.agents.draft import Draft
+from antiphon.agents.flow.calls import Phase
+from antiphon.agents.flow.standing import Standing
+from antiphon.voice.signals import Manner
+
+
+def agent_for(standing: Standing, draft: Draft | None = None) -> str:
+    return draft.agent if draft and draft.agent in standing.app.agents else standing.place.agent
+
+
+def voice_for(standing: Standing, draft: Draft | None = None) -> Voice:
+    return standing.app.agents[agent_for(standing, draft)].voice
+
+
+def fillers_for(standing: Standing) -> Fillers | None:
+    running = (standing.app.all_tools.get(call.request.source) for call in standing.in_phase(Phase.RUNNING))
+    return next((tool.fillers for tool in running if tool and tool.fillers), voice_for(standing).fillers)
+
+
+def manner_for(standing: Standing, draft: Draft | None = None) -> Manner:
+    voice, fillers = voice_for(standing, draft), fillers_for(standing)
+    # A caller who is silent because a tool or an operator has yet to answer is not idle.
+    kept_waiting = bool(standing.open) and not standing.question
+    return Manner(
+        barge_in=voice.barge_in,
+        protected_s=voice.barge_in_delay_ms / 1000,
+        insists=bool(draft and not draft.interruptible),
+        filler_after_s=fillers.after_ms / 1000 if fillers else None,
+        idle_s=None if kept_waiting or not voice.idle.after_ms else voice.idle.after_ms / 1000,
+    )

@@ -1,0 +1,114 @@
+"""The agent's side of a call: one reply at a time, and the filler that may come before it."""
+
+import asyncio
+import random
+from collections.abc import Callable, Sequence
+
+from antiphon.agents.draft import Draft
+from antiphon.agents.flow.standing import Standing
+from antiphon.agents.tasks import Tasks
+from antiphon.voice.echo import Echo
+from antiphon.voice.engines import Engines
+from antiphon.voice.line import Line
+from antiphon.voice.manners import agent_for
+from antiphon.voice.playout import Playout
+from antiphon.voice.utterance import Utterance
+
+_CLOSING_S = 1.0
+
+
+class Mouth:
+    def __init__(self, standing: Standing, line: Line, engines: Engines, echo: Echo, tasks: Tasks) -> None:
+        self._standing, self._line, self._engines, self._echo, self._tasks = standing, line, engines, echo, tasks
+        self._loop = asyncio.get_running_loop()
+        self._playout = Playout(line, echo, echoes=line.echoes_marks)
+        self._prepared: Utterance | None = None
+        self._speaking: Utterance | None = None
+        self._filler: tuple[Utterance, Playout] | None = None
+        self._last_filler = ""
+
+    @property
+    def draft(self) -> Draft | None:
+        """The one that is being spoken."""
+        return self._speaking.draft if self._speaking else None
+
+    @property
+    def is_closing_a_question(self) -> bool:
+        """An answer often overlaps a question's last word."""
+        if not self._speaking or not self._speaking.all_voiced:
+            return False
+        unheard = self._playout.length - self._playout.heard(self._loop.time())
+        return unheard < _CLOSING_S and bool(
+            self._standing.question or self._speaking.draft.text.rstrip().endswith("?")
+        )
+
+    def prepare(self, draft: Draft) -> None:
+        """Synthesise its first clause, in case it is spoken. Stopping the draft undoes this."""
+        self._prepared = self._utter(draft)
+
+    async def speak(self, draft: Draft, begun: Callable[[], None], audible: Callable[[], None]) -> int | None:
+        if self._prepared and self._prepared.draft is draft:
+            self._speaking, self._prepared = self._prepared, None
+        else:
+            self._speaking = self._utter(draft)
+        self._playout = Playout(self._line, self._echo, echoes=self._playout.echoes)
+        self._playout.waiting = self._filler is not None
+        begun()
+        try:
+            return await self._speaking.play(self._playout, audible)
+        finally:
+            self._speaking = None
+
+    def fill(self, phrases: Sequence[str]) -> None:
+        if not self._filler:
+            self._last_filler = random.choice([each for each in phrases if each != self._last_filler] or phrases)
+            utterance = self._utter(Draft.fixed(agent_for(self._standing), self._last_filler))
+            self._filler = utterance, Playout(self._line, self._echo, echoes=self._playout.echoes)
+            self._playout.waiting = True
+            self._tasks.start(self._play_filler(*self._filler))
+
+    def hush_filler(self) -> None:
+        """At the end of the word that it has reached."""
+        if self._filler:
+            utterance, playout = self._filler
+            self._loop.call_later(playout.until_gap(self._loop.time()), utterance.draft.stop)
+
+    def hold(self) -> None:
+        self._playout.hold(self._loop.time())
+
+    def resume(self) -> None:
+        self._playout.resume()
+        self._wake()
+
+    def played(self, mark: str) -> None:
+        for playout in (self._playout, *(self._filler or ())[1:]):
+            playout.played(mark, self._loop.time())
+        self._wake()
+
+    def cut(self) -> None:
+        if self._speaking:
+            self._speaking.draft.stop()
+
+    def close(self) -> bool:
+        """Return whether that cut a reply. One of which nothing was heard is left to go on in text."""
+        if self._speaking and not self._playout.heard(self._loop.time()):
+            self._speaking.leave()
+            return False
+        self.cut()
+        return self._speaking is not None
+
+    async def _play_filler(self, utterance: Utterance, playout: Playout) -> None:
+        try:
+            await utterance.play(playout, lambda: None)
+        finally:
+            self._filler, self._playout.waiting = None, False
+            self._wake()
+
+    def _utter(self, draft: Draft) -> Utterance:
+        voice = self._engines.own_voices.get(agent_for(self._standing, draft), self._engines.synthesiser)
+        return Utterance(draft, voice, self._standing.app.language_code, self._line.rate, self._tasks)
+
+    def _wake(self) -> None:
+        for utterance in (self._speaking, *(self._filler or ())[:1]):
+            if utterance:
+                utterance.wake()

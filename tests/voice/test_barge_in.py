@@ -1,0 +1,139 @@
+"""A caller who talks over the agent. The reply starts at 2.5 s, and is heard at 15 characters a second."""
+
+import pytest
+from pytest import approx  # noqa: PT013
+
+from antiphon import Agent
+from tests.agents.scenes import calling, payments
+from tests.apps import dialogue
+from tests.virtual_time import in_virtual_time
+from tests.voice.phone import NUMBERS, phone, voiced
+
+WHOLE = len(NUMBERS) / 15
+
+
+@in_virtual_time
+async def test_with_ignore_the_whole_reply_is_said_and_speech_that_ended_under_it_is_dropped():
+    async with phone(NUMBERS, "Yes?", **voiced(barge_in="ignore")) as call:
+        await call.says("Count.", at=1, to=2)
+        await call.says("Dropped.", at=4, to=5)
+        await call.says("Kept.", at=8.5, to=10)
+        await call.until(13)
+
+        assert call.transcript == [("user", "Count."), ("agent", NUMBERS), ("user", "Kept."), ("agent", "Yes?")]
+        assert call.line.spans[0][1] == approx(2.5 + WHOLE, abs=0.2)
+
+
+@in_virtual_time
+async def test_with_phrase_end_the_agent_talks_on_until_the_caller_has_finished():
+    async with phone(NUMBERS, "Stopped.", **voiced(barge_in="phrase_end")) as call:
+        await call.says("Count.", at=1, to=2)
+        await call.says("That is enough.", at=4, to=6)
+        await call.until(9)
+
+        assert call.line.spans[0][1] == approx(6.45, abs=0.1)
+        assert call.transcript[2:] == [("user", "That is enough."), ("agent", "Stopped.")]
+
+
+@pytest.mark.parametrize("speech_ends", [3.4, 5])
+@in_virtual_time
+async def test_the_protected_opening_is_spoken_and_what_was_said_meanwhile_is_answered(speech_ends):
+    async with phone(NUMBERS, "Sorry.", **voiced(barge_in_delay_ms=1500)) as call:
+        await call.says("Count.", at=1, to=2)
+        await call.says("Wait, that's wrong.", at=2.9, to=speech_ends)
+        await call.until(8)
+
+        (began, stopped), (answered, _) = call.line.spans
+        assert stopped - began == approx(1.5, abs=0.05)
+        assert answered == approx(max(stopped + 0.3, speech_ends + 0.5), abs=0.1)
+        assert [role for role, _ in dialogue(call.model.requests[-1])] == ["user", "assistant", "user"]
+
+
+@in_virtual_time
+async def test_the_delay_is_counted_from_the_reply_and_not_from_its_filler():
+    settings = voiced(barge_in_delay_ms=1000, fillers={"after_ms": 500, "phrases": ["Hm, well."]})
+    async with phone(NUMBERS, "Sorry.", model_s=2, **settings) as call:
+        await call.says("Count.", at=1, to=2)
+        await call.says("Stop that.", at=4.4, to=6)
+
+        assert call.line.spans[1] == approx([4.2, 5.2], abs=0.1)
+
+
+@in_virtual_time
+async def test_three_okays_cut_nothing_and_the_next_turn_holds_only_the_question():
+    async with phone(NUMBERS, "Ten.") as call:
+        await call.says("Count.", at=1, to=2)
+        for at, nod in ((4, "Okay."), (6, "Uh-huh."), (8, "Ага.")):
+            await call.says(nod, at=at, to=at + 0.3)
+        await call.says("How much?", at=13, to=14)
+        await call.until(16)
+
+        assert call.transcript == [("user", "Count."), ("agent", NUMBERS), ("user", "How much?"), ("agent", "Ten.")]
+        assert len(call.model.requests) == 2
+        assert sum(end - start for start, end in call.line.spans[:4]) == approx(WHOLE, abs=0.2)
+
+
+@in_virtual_time
+async def test_yeah_but_is_an_interruption():
+    async with phone(NUMBERS, "Go on.") as call:
+        await call.says("Count.", at=1, to=2)
+        await call.says("Yeah,", at=5, to=5.3)
+        await call.says("but slower.", at=5.6, to=6)
+        await call.until(9)
+
+        assert call.transcript[2:] == [("user", "Yeah, but slower."), ("agent", "Go on.")]
+
+
+@in_virtual_time
+async def test_a_yes_over_the_last_word_of_a_question_is_its_answer():
+    async with phone("Would you like anything else with that?", "What?") as call:
+        await call.says("A latte.", at=1, to=2)
+        await call.says("Yes.", at=4.8, to=5.1)
+        await call.until(8)
+
+        assert call.turns == ["A latte.", "Yes."]
+
+
+@in_virtual_time
+async def test_a_yes_over_the_last_word_of_a_confirmation_has_it_put_again():
+    pay, paid = payments(confirm="Shall I pay the bill of {{ args.amount }}?")
+    async with phone(calling("pay", amount=30), "Paid.", agents={"clerk": {"tools": [pay]}}) as call:
+        await call.says("Pay.", at=1, to=2)
+        await call.says("Yes.", at=3.8, to=4.1)
+        await call.until(9)
+        assert (paid, len(call.line.spans)) == ([], 2)
+
+        await call.says("Yes.", at=9, to=9.3)
+        await call.until(11)
+        assert paid == [30]
+
+
+@in_virtual_time
+async def test_a_caller_who_carries_on_after_the_agent_has_begun_is_one_request():
+    async with phone("Coming right up, one latte.", "Both noted.") as call:
+        await call.says("A latte.", at=1, to=2)
+        await call.says("With oat milk.", at=3.1, to=4)
+        await call.until(7)
+
+        assert call.transcript[1] == ("agent", "Coming")
+        assert dialogue(call.model.requests[-1]) == [("user", "A latte. With oat milk.")]
+
+
+@in_virtual_time
+async def test_a_greeting_can_be_uninterruptible():
+    async with phone(greeting={"text": NUMBERS, "interruptible": False}, fresh=True) as call:
+        await call.says("Hello?", at=0, to=1)
+        await call.until(9)
+
+        assert call.transcript == [("agent", NUMBERS)]
+
+
+@in_virtual_time
+async def test_the_settings_follow_a_handoff():
+    agents = {"desk": Agent(handoffs=["terms"]), "terms": Agent(voice={"barge_in": "ignore"})}
+    async with phone(calling("transfer_to_terms"), NUMBERS, agents=agents) as call:
+        await call.says("The terms.", at=1, to=2)
+        await call.says("Stop.", at=5, to=6)
+        await call.until(12)
+
+        assert call.transcript == [("user", "The terms."), ("agent", NUMBERS)]
