@@ -89,7 +89,8 @@ class Sessions:
         definition = {key: value for key, value in stored.items() if key not in _CONNECTIONS} | {"models": models}
         # The toolbox is the running app's, so the tools are put back only once the rest has been resolved.
         listed = {name: agent.get("tools", []) for name, agent in stored["agents"].items()}
-        definition["agents"] = {name: agent | {"tools": []} for name, agent in stored["agents"].items()}
+        # Calls take every voice from the running app, an agent's own too.
+        definition["agents"] = {name: agent | {"tools": [], "speech": None} for name, agent in stored["agents"].items()}
         try:
             app = resolve(App.model_validate(definition), current.app._folder, self._variables)
             agents = {name: agent.model_copy(update={"tools": listed[name]}) for name, agent in app.agents.items()}

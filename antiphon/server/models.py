@@ -1,13 +1,14 @@
-"""Builds the language and speech models that apps name. Apps that name the same weights share them."""
+"""Loads the models that apps name. Apps that name the same weights share them."""
 
 import asyncio
 import collections
 import contextlib
+import functools
 from collections.abc import AsyncIterator, Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from antiphon.agents.app.connections import Detection, ModelSettings, Recognition, Synthesis
+from antiphon.agents.app.connections import ModelSettings
 from antiphon.agents.app.definition import App
 from antiphon.agents.cast import Cast
 from antiphon.agents.errors import AntiphonError
@@ -17,15 +18,11 @@ from antiphon.agents.models.endpoint import Endpoint
 from antiphon.agents.models.local.model import LocalModel
 from antiphon.agents.models.protocol import Completion, Model, ModelRequest
 from antiphon.agents.models.resilience import Breaker, Choice, Resilient
-from antiphon.agents.phrases import DEFAULT_VOICES
 from antiphon.agents.tasks import Tasks
 from antiphon.agents.tools.toolbox import Toolbox
 from antiphon.server.loading import Loading
-from antiphon.voice.detectors import Silero, WebRtcDetector
-from antiphon.voice.engines import Detector, Engines, Recogniser, Synthesiser
-from antiphon.voice.piper.synthesiser import Piper
-from antiphon.voice.rehearsed import Rehearsed
-from antiphon.voice.whisper.recogniser import Whisper
+from antiphon.server.speech import SpeechEngines
+from antiphon.voice.engines import Engines
 
 T = TypeVar("T")
 
@@ -47,6 +44,7 @@ class Models:
         self._shared: dict[tuple[object, ...], asyncio.Task[Any]] = {}
         self._breakers: dict[tuple[object, ...], Breaker] = collections.defaultdict(Breaker)
         self._closing = contextlib.AsyncExitStack()
+        self._speech = SpeechEngines(self._share, self._closing, tasks)
 
     async def cast(self, app: App, toolbox: Toolbox, tool_tasks: Tasks) -> Cast:
         models, choices = dict[str, Model](), dict[str, Choice]()
@@ -65,10 +63,7 @@ class Models:
         return cast
 
     def speech(self, app: App, *, at_once: bool) -> Loading[Engines]:
-        async def load() -> Engines:
-            parts = await asyncio.gather(self._detector(app), self._recogniser(app), self._synthesiser(app))
-            return Engines(*parts)
-
+        load = functools.partial(self._speech.load, app)
         loading = Loading(f"speech models for `{app.name}`", "speech_unavailable", load, self._tasks)
         return self._need(loading) if at_once else loading
 
@@ -104,39 +99,6 @@ class Models:
         return _OnceLoaded(
             self._need(Loading(f"model `{name}` for `{cast.app.name}`", "model_unavailable", load, self._tasks))
         )
-
-    async def _detector(self, app: App) -> Detector:
-        settings = app.speech.vad
-        if not isinstance(settings, Detection):
-            return settings  # type: ignore[no-any-return]
-        if settings.model == "webrtc":
-            return WebRtcDetector()
-        return await self._share(("silero",), lambda: asyncio.to_thread(Silero))
-
-    async def _recogniser(self, app: App) -> Recogniser:
-        settings = app.speech.stt
-        if not isinstance(settings, Recognition):
-            return settings  # type: ignore[no-any-return]
-
-        async def load() -> Whisper:
-            self._closing.push_async_callback((whisper := await Whisper.load(settings.model)).close)
-            return whisper
-
-        return (await self._share(("whisper", settings.model), load)).recogniser(app.language_code, settings.hints)
-
-    async def _synthesiser(self, app: App) -> Synthesiser:
-        settings = app.speech.tts
-        if not isinstance(settings, Synthesis):
-            return settings  # type: ignore[no-any-return]
-        if not (voice := settings.voice or DEFAULT_VOICES.get(app.language_code)):
-            raise AntiphonError("bad_settings", f"`{app.language}` has no default voice; set `speech.tts.voice`.")
-
-        async def load() -> Piper:
-            self._closing.push_async_callback((piper := await Piper.load(voice)).close)
-            return piper
-
-        piper = await self._share(("piper", voice), load)
-        return await Rehearsed.of(piper, app.fixed_phrases, app.language_code)
 
     def _need(self, loading: Loading[T]) -> Loading[T]:
         self.needed.append(loading)

@@ -1,5 +1,6 @@
 """What an app is connected to: its models, its speech engines and its channels."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
@@ -53,16 +54,53 @@ class Detection(Settings):
     """`webrtc` is cheaper, and takes more noise for speech."""
 
 
-class Recognition(Settings):
+class _Engine(Settings):
+    """It runs on this host, unless it has a `base_url`."""
+
+    base_url: HttpUrl | None = None
+    """An OpenAI-compatible endpoint, up to but without `/audio`."""
+    api_key: _ApiKey | None = Field(default=None, repr=False)
+    extra_body: dict[str, JsonValue] = {}
+    """Fields added to every request."""
+    fallback_after_s: float = Field(default=3, gt=0, le=10)
+    """How long this engine may take before its `fallback` is asked."""
+
+    def _check(self, *, needs: tuple[str, ...], endpoint_only: tuple[str, ...] = ()) -> Self:
+        given = {key for key in self.model_fields_set if getattr(self, key)}
+        if not self.base_url:
+            stray = [key for key in ("api_key", "extra_body", *endpoint_only) if key in given]
+            refuse(((key,), f"`{key}` is for an endpoint; add `base_url`, or remove it") for key in stray)
+        elif tail := re.search("/audio(/speech|/transcriptions)/?$", self.base_url):
+            refuse([(("base_url",), f"remove `{tail[0]}` from the end of `base_url`")])
+        else:
+            refuse((("base_url",), f"an endpoint needs `{key}` as well; add it") for key in needs if key not in given)
+        return self
+
+
+class Recognition(_Engine):
     model: Text = "openai/whisper-base"
-    """A Whisper model on the hub or in a folder, as safetensors or for CTranslate2."""
+    """A Whisper model on the hub or in a folder, as safetensors or for CTranslate2; or its name at the endpoint."""
     hints: list[Text] = []
-    """Names and terms that callers are likely to say."""
+    """Names and terms that callers are likely to say. A fallback has the same, unless it lists its own."""
+    fallback: "Annotated[Any, or_own(Recognition, 'recognise')] | None" = None
+    """The recogniser that answers when this one fails."""
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        return self._check(needs=("model",))
 
 
-class Synthesis(Settings):
+class Synthesis(_Engine):
+    model: Text | None = None
+    """The model's name at the endpoint."""
     voice: Text | None = None
-    """The name of a Piper voice on the hub, or the path of its `.onnx` file. English has a default."""
+    """A Piper voice's name on the hub or the path of its `.onnx` file; or a voice's name at the endpoint."""
+    fallback: "Annotated[Any, or_own(Synthesis, 'synthesise')] | None" = None
+    """The synthesiser that answers when this one fails."""
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        return self._check(needs=("model", "voice"), endpoint_only=("model",))
 
 
 class Speech(Settings):

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, PrivateAttr, TypeAdapter, WrapValidator, model_validator
 
-from antiphon.agents.app.connections import EMBEDDED_MODEL, Channels, ModelSettings, Speech
+from antiphon.agents.app.connections import EMBEDDED_MODEL, Channels, ModelSettings, Speech, Synthesis
 from antiphon.agents.app.consistency import mistakes_in
 from antiphon.agents.app.settings import Settings, Text, checked, or_own, refuse
 from antiphon.agents.app.steps import Agent, Step
@@ -71,7 +71,20 @@ class App(Settings):
     @property
     def expects_calls(self) -> bool:
         """Whether speech models load at the start. Otherwise they load when someone first calls."""
-        return "speech" in self.model_fields_set or self.channels.twilio is not None
+        return "speech" in self.model_fields_set or bool(self.own_voices) or self.channels.twilio is not None
+
+    @property
+    def own_voices(self) -> dict[str, Any]:
+        """The `speech.tts` of each agent that has one."""
+        return {name: agent.speech.tts for name, agent in self.agents.items() if agent.speech}
+
+    @property
+    def common_voice(self) -> Any:
+        """`speech.tts`; or, if that is not set and every agent that speaks has its own voice, the first one's."""
+        speakers = [name for name in (self.first_agent, *self.agents) if self.agents[name].speaks]
+        if self.speech.tts == Synthesis() and speakers and self.own_voices.keys() >= set(speakers):
+            return self.own_voices[speakers[0]]
+        return self.speech.tts
 
     @cached_property
     def all_tools(self) -> dict[str, ToolSettings]:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from dotenv import dotenv_values
 
+from antiphon.agents.app.connections import Recognition, Synthesis
 from antiphon.agents.app.functions import import_function
 from antiphon.agents.app.settings import REFERENCE, Mistake, Place, Settings, refuse
 from antiphon.agents.errors import AntiphonError
@@ -59,15 +60,21 @@ def resolve(settings: S, folder: Path, variables: Mapping[str, str]) -> S:
             return reference
         return imported
 
+    def walk_fields(group: Settings, place: Place) -> dict[str, Any]:
+        return {key: walk(each, (*place, key)) for key, each in group if key in group.model_fields_set}
+
     def walk(value: Any, place: Place) -> Any:
         match value, place:
+            case Recognition(base_url=None) | Synthesis(base_url=None), _:
+                fields, key = walk_fields(value, place), "model" if isinstance(value, Recognition) else "voice"
+                return fields | {key: locate(fields[key], (*place, key))} if fields.get(key) else fields
             case Settings(), _:
-                return {key: walk(each, (*place, key)) for key, each in value if key in value.model_fields_set}
+                return walk_fields(value, place)
             case dict(), _:
                 return {key: walk(each, (*place, key)) for key, each in value.items()}
             case list(), _:
                 return [walk(each, (*place, index)) for index, each in enumerate(value)]
-            case str(), ("models", _, "local") | ("speech", "stt", "model") | ("speech", "tts", "voice"):
+            case str(), ("models", _, "local"):
                 return locate(expand(value, place), place)
             case str(), ("tools", _, "python" | "prepare"):
                 return function(expand(value, place), place)

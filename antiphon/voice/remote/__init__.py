@@ -1,0 +1,1 @@
+"""Speech engines behind OpenAI-compatible audio endpoints."""
