@@ -1,15 +1,15 @@
 """The routes under `/apps/{name}/`, each open only if the app lists its channel."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 
 from aiohttp import hdrs, web
 
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.models.protocol import Json
 from antiphon.channels import page
 from antiphon.channels.served import Served, refusal
 from antiphon.channels.sockets import Sockets
 from antiphon.channels.twilio.calls import TwilioCalls
+from antiphon.channels.webrtc.network import Network
 from antiphon.channels.webrtc.peers import Peers
 from antiphon.channels.websocket.connection import connect
 
@@ -17,10 +17,10 @@ _Handler = Callable[[web.Request, Served], Awaitable[web.StreamResponse]]
 
 
 class Channels:
-    def __init__(self, apps: Mapping[str, Served], ice_servers: Sequence[Json]) -> None:
-        self._apps, self._ice_servers = apps, ice_servers
+    def __init__(self, apps: Mapping[str, Served], network: Network) -> None:
+        self._apps, self._ice_servers = apps, network.ice_servers
         self._sockets = Sockets()
-        self._peers = Peers(ice_servers)
+        self._peers = Peers(network)
         self._twilio = TwilioCalls(self._sockets)
 
     def routes(self, prefix: str) -> list[web.RouteDef]:

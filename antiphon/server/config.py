@@ -1,5 +1,6 @@
 """The settings that belong to the host and not to an app, which `server.yaml` holds."""
 
+import ipaddress
 import os
 import re
 from typing import Annotated
@@ -19,6 +20,30 @@ class IceServer(Settings):
     """Browsers need it too, so every client of the web channel is sent it."""
 
 
+def _is_address(text: str) -> bool:
+    try:
+        address = ipaddress.ip_address(text)
+    except ValueError:
+        return False
+    return not (address.is_unspecified or address.is_multicast or "%" in text)
+
+
+def _port_range(text: str) -> range | None:
+    ends = re.fullmatch("([0-9]{1,5})-([0-9]{1,5})", text)
+    return range(int(ends[1]), int(ends[2]) + 1) if ends and 0 < int(ends[1]) <= int(ends[2]) < 2**16 else None
+
+
+class WebRtc(Settings):
+    public_address: Annotated[str, checked(_is_address, "should be an IP address, such as 203.0.113.7")] | None = None
+    """Where browsers reach a host that is behind NAT, which has to keep the port numbers."""
+    ports: Annotated[str, checked(_port_range, "should be a range of ports, such as 50000-50099")] | None = None
+    """The UDP ports for calls, one each. By default any."""
+
+    @property
+    def port_range(self) -> range | None:
+        return _port_range(self.ports or "")
+
+
 class HostLimits(Settings):
     calls: int = Field(default_factory=lambda: _CALLS_A_CORE * min(os.cpu_count() or 1, 4), ge=0)
     """How many calls may be in progress. One more is refused."""
@@ -27,4 +52,5 @@ class HostLimits(Settings):
 class ServerConfig(Settings):
     ice_servers: list[IceServer] = []
     """STUN and TURN servers for WebRTC. With none, none is contacted."""
+    webrtc: WebRtc = WebRtc()
     limits: HostLimits = HostLimits()

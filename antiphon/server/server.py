@@ -21,6 +21,7 @@ from antiphon.agents.tasks import Tasks
 from antiphon.agents.tools.toolbox import Toolbox
 from antiphon.channels.routes import Channels
 from antiphon.channels.served import Served
+from antiphon.channels.webrtc.network import Network
 from antiphon.server.config import ServerConfig
 from antiphon.server.conversation import Session
 from antiphon.server.database.store import SqlStore
@@ -64,7 +65,9 @@ class Server:
         self._connections = contextlib.AsyncExitStack()
         self._models = Models(self._tasks)
         self._calls = Calls(self._config.limits.calls)
-        self._channels = Channels(self._served, [e.model_dump(exclude_none=True) for e in self._config.ice_servers])
+        ice_servers = [each.model_dump(exclude_none=True) for each in self._config.ice_servers]
+        webrtc = self._config.webrtc
+        self._channels = Channels(self._served, Network(ice_servers, webrtc.public_address, webrtc.port_range))
         self._runners: list[web.AppRunner] = []
         self._store: SqlStore | None = None
 

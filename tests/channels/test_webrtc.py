@@ -2,13 +2,19 @@
 
 import asyncio
 import contextlib
+import re
+import socket
 
 import aioice.ice
 import numpy as np
 import pytest
+from aioice import stun
 from aiortc import RTCConfiguration, RTCPeerConnection, RTCSessionDescription
 
+from antiphon import Server
+from antiphon.agents.errors import AntiphonError
 from antiphon.channels.webrtc.line import PeerLine
+from antiphon.channels.webrtc.reordering import Reordering
 from antiphon.testing import ScriptedRecogniser
 from tests.apps import scripted_speech, shop
 from tests.client import eventually
@@ -79,3 +85,87 @@ async def test_a_bad_offer_is_explained(serve, body):
     response = await running.http.post(f"{running.url}webrtc", data=body)
 
     assert (response.status, (await response.json())["code"]) == (400, "bad_frame")
+
+
+async def test_a_call_that_loses_packets_is_understood(serve, monkeypatch):
+    add, concealed = Reordering.add, []
+
+    def lossy(self, packet, retransmitted):
+        key_frame, frames = add(self, packet) if packet.sequence_number % 20 else (False, [])
+        concealed.extend(frame for frame in frames if len(frame.data) == 1)
+        return key_frame, frames
+
+    monkeypatch.setattr(Reordering, "add", lossy)
+    ears = ScriptedRecogniser()
+    running = await serve(shop(speech=scripted_speech(ears)))
+    client = await running.connect()
+
+    async with calling(running, **client.resumption) as (_, microphone, _):
+        await client.next("state", state="listening")
+        microphone.play(ears.audio("Spoken", seconds=1, rate=48_000).pcm)
+        await client.next("user", text="Spoken")
+
+    assert concealed
+
+
+def candidates(answer):
+    found = re.findall(r"a=candidate:\S+ 1 udp \d+ (\S+) (\d+) typ (\w+)", answer["sdp"])
+    return [(kind, address, int(port)) for address, port, kind in found]
+
+
+@pytest.fixture
+def port():
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+async def test_a_call_takes_a_port_of_the_range_and_gives_it_back(serve, port):
+    running = await serve(shop(speech=scripted_speech()), config={"webrtc": {"ports": f"{port}-{port}"}})
+
+    async with calling(running) as (peer, _, first):
+        await eventually(lambda: peer.connectionState == "connected")
+        async with calling(running) as (*_, second):
+            assert (second["code"], second["message"]) == ("no_call", "The server has no free port for WebRTC.")
+    await eventually(lambda: not running.server._channels._peers._tasks._running)
+
+    async with calling(running) as (*_, third):
+        assert candidates(first) == candidates(third) == [("host", "127.0.0.1", port)]
+
+
+async def test_the_public_address_is_offered_with_the_hosts_port(serve):
+    running = await serve(shop(speech=scripted_speech()), config={"webrtc": {"public_address": "127.0.0.2"}})
+    peer = RTCPeerConnection(RTCConfiguration(iceServers=[]))
+    peer.addTrack(PeerLine().track)
+    await peer.setLocalDescription(await peer.createOffer())
+
+    answer = await (await running.http.post(f"{running.url}webrtc", json={"sdp": peer.localDescription.sdp})).json()
+    await peer.close()
+
+    host, public = candidates(answer)
+    assert public == ("srflx", "127.0.0.2", host[2])
+
+
+async def test_a_stun_server_is_asked_from_the_port_of_the_range(serve, port):
+    class Stun(asyncio.DatagramProtocol):
+        def datagram_received(self, data, sender):
+            reply = stun.Message(stun.Method.BINDING, stun.Class.RESPONSE, stun.parse_message(data).transaction_id)
+            reply.attributes["XOR-MAPPED-ADDRESS"] = sender
+            server.sendto(bytes(reply), sender)
+
+    server, _ = await asyncio.get_running_loop().create_datagram_endpoint(Stun, ("127.0.0.1", 0))
+    ice_servers = [{"urls": [f"stun:127.0.0.1:{server.get_extra_info('sockname')[1]}"]}]
+    config = {"ice_servers": ice_servers, "webrtc": {"ports": f"{port}-{port}"}}
+
+    with contextlib.closing(server):
+        async with calling(await serve(shop(speech=scripted_speech()), config=config)) as (*_, answer):
+            assert candidates(answer) == [("host", "127.0.0.1", port), ("srflx", "127.0.0.1", port)]
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [("ports", "9-1"), ("ports", "0-9"), ("ports", "1-70000"), ("public_address", "example.com")],
+)
+def test_a_bad_address_or_range_is_explained(key, value):
+    with pytest.raises(AntiphonError, match=f"webrtc.{key}: should be"):
+        Server([shop()], config={"webrtc": {key: value}})

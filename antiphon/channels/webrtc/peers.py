@@ -1,22 +1,22 @@
 """Answers WebRTC offers, and keeps each peer connection for as long as its call lasts."""
 
 import asyncio
-from collections.abc import Sequence
 
 from aiohttp import web
-from aiortc import RTCConfiguration, RTCIceServer, RTCPeerConnection, RTCSessionDescription
+from aiortc import RTCPeerConnection, RTCSessionDescription
 from pydantic import BaseModel, Field, ValidationError
 
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.models.protocol import Json
 from antiphon.agents.session import Session
 from antiphon.agents.tasks import Tasks
 from antiphon.channels.served import Served
 from antiphon.channels.webrtc.line import PeerLine
+from antiphon.channels.webrtc.network import Network
+from antiphon.channels.webrtc.reordering import Reordering
 from antiphon.voice.engines import Engines
 
 _MAX_SDP_CHARACTERS = 32_000
-_CONNECT_S = 15
+_CONNECT_S, _CLOSE_S = 15, 2
 
 
 class _Offer(BaseModel):
@@ -26,8 +26,8 @@ class _Offer(BaseModel):
 
 
 class Peers:
-    def __init__(self, ice_servers: Sequence[Json]) -> None:
-        self._ice_servers = ice_servers
+    def __init__(self, network: Network) -> None:
+        self._network = network
         self._tasks = Tasks()
 
     async def answer(self, request: web.Request, served: Served) -> web.StreamResponse:
@@ -41,11 +41,9 @@ class Peers:
         session = None if offer.session is None else await served.sessions.resume(offer.session, token)
         served.calls.check_room(session)
 
-        # Without a list, even an empty one, aiortc would contact a public STUN server.
-        peer = RTCPeerConnection(RTCConfiguration(iceServers=[RTCIceServer(**each) for each in self._ice_servers]))
-        line = PeerLine()
+        peer, line = self._network.peer(), PeerLine()
         try:
-            await _negotiate(peer, line, offer.sdp)
+            await _negotiate(peer, line, offer.sdp, self._network)
             if session is None:
                 session, token = await served.sessions.open("web")
             self._start_call(peer, line, served, session)
@@ -57,7 +55,8 @@ class Peers:
         )
 
     async def close(self) -> None:
-        await self._tasks.close()
+        """Call this once the calls have been hung up. Cancelling would leave a peer half closed."""
+        await self._tasks.close(grace_s=_CLOSE_S)
 
     def _start_call(self, peer: RTCPeerConnection, line: PeerLine, served: Served, session: Session) -> None:
         connected = asyncio.Event()
@@ -91,7 +90,7 @@ class Peers:
             await peer.close()
 
 
-async def _negotiate(peer: RTCPeerConnection, line: PeerLine, sdp: str) -> None:
+async def _negotiate(peer: RTCPeerConnection, line: PeerLine, sdp: str, network: Network) -> None:
     try:
         await peer.setRemoteDescription(RTCSessionDescription(sdp, "offer"))
     except Exception as error:  # aiortc's parser raises whatever it happens to run into.
@@ -99,5 +98,8 @@ async def _negotiate(peer: RTCPeerConnection, line: PeerLine, sdp: str) -> None:
     # Any other track would be decoded into a queue that nobody reads.
     if [(each.kind, bool(each.receiver.track)) for each in peer.getTransceivers()] != [("audio", True)]:
         raise AntiphonError("bad_frame", "The offer should send one audio track, and no other.")
+    [receiver] = peer.getReceivers()
+    Reordering().install(receiver)
+    network.apply_to(receiver.transport.transport)
     peer.addTrack(line.track)
     await peer.setLocalDescription(await peer.createAnswer())
