@@ -1,0 +1,1 @@
+"""Turns what a model writes into what a voice should say."""
