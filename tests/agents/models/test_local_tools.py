@@ -143,6 +143,12 @@ def test_a_call_that_was_not_approved_and_another_agents_handoff_are_not_shown()
     assert "You are me." not in text
 
 
+def test_a_message_that_is_handed_back_is_answered_as_if_it_were_new():
+    request = asking(said("user", "Oslo?"), *called("transfer_to_b", "You are b."), tools=[offered("transfer_to_b")])
+    assert turns(request) == ["Oslo?"]
+    assert not allows(request, {"transfer_to_b": {"city": "Oslo"}})
+
+
 def test_a_reply_is_given_as_it_is_written_with_its_escapes_undone():
     pieces, calls = read(json.dumps({"reply": 'Say "é"\n🙂'}))
     assert list(filter(None, pieces)) == list('Say "é"\n🙂')

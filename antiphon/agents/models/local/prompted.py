@@ -19,13 +19,15 @@ _EXAMPLE = re.compile(r"^User: (.+)\n(?:Reply: (.+)|Call: ([\w-]+) (\{.*\}))$\n?
 _EXAMPLES = re.compile(rf"^Examples:\n(?:{_EXAMPLE.pattern})+", re.MULTILINE)
 # How the session words the result of a call that failed, and of one that was not approved.
 _FAILED, _NOT_RUN = "Error:", "Not run"
-_MOST_CALLS_TO_A_MESSAGE = 2
+_MOST_CALLS = 2
 
 
 class Prompted:
     def __init__(self, request: ModelRequest) -> None:
         self._request = request
         self._tools: dict[str, Json] = {tool["function"]["name"]: tool["function"] for tool in request.tools}
+        self._latest = list(itertools.takewhile(lambda each: each["role"] != "user", reversed(request.messages)))
+        """What has followed the user's last message, newest first."""
         self.reply = "reply"
         """The key of an answer that is for the user."""
         while self.reply in self._tools:
@@ -53,7 +55,7 @@ class Prompted:
             if role == "system":
                 yield from self._instructions(text)
             elif role == "tool":
-                yield from self._exchange(calls[message["tool_call_id"]], text)
+                yield from self._exchange(calls[message["tool_call_id"]], message)
             elif text:
                 yield self._saying(text) if role == "assistant" else (role, text)
 
@@ -66,28 +68,29 @@ class Prompted:
                     yield "user", asked
                     yield self._saying(said) if said else _calling(name, arguments)
 
-    def _exchange(self, call: Json, result: str) -> Iterator[tuple[str, str]]:
-        """A small model copies the calls that it sees, so it sees none that it should not make."""
-        own = call["name"] in self._tools
-        if own and not result.startswith(_NOT_RUN):
-            yield _calling(call["name"], call["arguments"])
-        if own or not call["name"].startswith(TRANSFER):
-            yield "user", f"<tool_response>\n{result}\n</tool_response>"
+    def _exchange(self, call: Json, result: Json) -> Iterator[tuple[str, str]]:
+        """A small model copies the calls that it sees and reads out the last result, so it is not shown them all."""
+        name, text = call["name"], result["content"]
+        if name.startswith(TRANSFER) and (name not in self._tools or result in self._latest):
+            return
+        if name in self._tools and not text.startswith(_NOT_RUN):
+            yield _calling(name, call["arguments"])
+        yield "user", f"<tool_response>\n{text}\n</tool_response>"
 
     def _saying(self, text: str) -> tuple[str, str]:
         return "assistant", json.dumps({self.reply: text}, ensure_ascii=False) if self._tools else text
 
     def _schema(self) -> Json:
-        callable_ = {name: self._tools[name]["parameters"] for name in self._callable()}
-        return _one_of({self.reply: {"type": "string", "minLength": 1}} | callable_)
+        tools = {name: self._tools[name]["parameters"] for name in self._callable()}
+        return _one_of({self.reply: {"type": "string", "minLength": 1}} | tools)
 
     def _callable(self) -> list[str]:
         """A small model repeats a call until it reaches the limit of steps, above all one that has failed."""
-        latest = list(itertools.takewhile(lambda each: each["role"] != "user", reversed(self._request.messages)))
+        latest = self._latest
         if latest and latest[0]["role"] == "tool" and latest[0]["content"].startswith(_FAILED):
             return []
         used = collections.Counter(call["function"]["name"] for each in latest for call in each.get("tool_calls", ()))
-        return [name for name in self._tools if used[name] < _MOST_CALLS_TO_A_MESSAGE]
+        return [name for name in self._tools if used[name] < (1 if name.startswith(TRANSFER) else _MOST_CALLS)]
 
 
 def _calling(name: str, arguments: str) -> tuple[str, str]:

@@ -17,7 +17,7 @@ def balance(account: Literal["current", "savings"]) -> str:
 def last_digits(card: Card) -> str:
     """Runs before the confirmation, which shows its result. Raising refuses the call and tells the model why."""
     if card not in LAST_DIGITS:
-        raise ValueError("Is it your debit card or your credit card?")
+        raise ValueError("I need to know which card. Is it your debit card or your credit card?")
     return LAST_DIGITS[card]
 
 
