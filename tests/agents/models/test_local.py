@@ -89,7 +89,7 @@ async def answer(model, request):
 
 async def test_it_answers_piece_by_piece_and_then_counts_the_tokens(model):
     request = conversation("Be brief.", "What is the capital of France?", max_tokens=12)
-    *pieces, completion = [piece async for piece in model.stream(request)]
+    *pieces, completion = [piece async for piece in model.stream(request) if piece]
     assert isinstance(model, Model)
     assert len(pieces) > 1
     assert "Paris" in "".join(pieces)
@@ -118,7 +118,7 @@ async def test_two_conversations_share_their_system_prompt_and_keep_their_own_hi
 async def test_a_reply_that_is_dropped_leaves_its_prompt_in_the_cache(model, progress):
     system = clerk_of("A bookshop")
     draft = model.stream(conversation(system, "Tell me a long story", max_tokens=1000))
-    await anext(draft)
+    await anext(piece async for piece in draft if piece)
     await draft.aclose()
     await answer(model, conversation(system, "Tell me a long story about a fox"))
     assert tokens_read(progress) < SHORT_MESSAGE_TOKENS
