@@ -21,6 +21,7 @@ __all__ = [
     "Synthesiser",
     "ToolCall",
     "ToolContext",
+    "ToolError",
     "load_app",
     "tool",
 ]
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from antiphon.agents.errors import AntiphonError
     from antiphon.agents.models.protocol import Completion, Model, ModelRequest, ToolCall
     from antiphon.agents.tools.function import tool
-    from antiphon.agents.tools.protocol import ToolContext
+    from antiphon.agents.tools.protocol import ToolContext, ToolError
     from antiphon.server.conversation import Session
     from antiphon.server.server import Server
     from antiphon.voice.audio import Audio
@@ -43,7 +44,7 @@ else:
         "agents.app.definition": ("App",),
         "agents.app.steps": ("Agent",),
         "agents.tools.function": ("tool",),
-        "agents.tools.protocol": ("ToolContext",),
+        "agents.tools.protocol": ("ToolContext", "ToolError"),
         "agents.app.file": ("load_app",),
         "agents.errors": ("AntiphonError",),
         "agents.models.protocol": ("Completion", "Model", "ModelRequest", "ToolCall"),

@@ -81,7 +81,7 @@ class Delivery:
         return self.as_event(draft, said, completion, None)
 
     async def speak_only(self, agent: str, text: str) -> bool:
-        """On a call, say what clients in text get in another way, and return whether all of it was heard."""
+        """On a call, say what clients in text get in another way, and return whether all was heard before any answer."""
         if self.stopped.done() or not (speaker := self._speaker()):
             return False
         self._take(draft := Draft.fixed(agent, text))
@@ -91,7 +91,7 @@ class Delivery:
             self.stop()
         if isinstance(draft.outcome, AntiphonError):
             raise draft.outcome
-        return (heard or 0) >= len(text)
+        return ((heard or 0) if draft.heeded is None else draft.heeded) >= len(text)
 
     @staticmethod
     def as_event(draft: Draft, text: str, completion: Completion | None, seen: int | None) -> AgentSaid:

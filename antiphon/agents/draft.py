@@ -28,6 +28,8 @@ class Draft:
         self.began = self.deadline = asyncio.get_running_loop().time()
         self.first_output: float | None = None
         self.interruptible = True
+        self.heeded: int | None = None
+        """If a caller cut it, how many characters they had heard when they began to speak."""
         self.timing: Timing | None = None
         self._pieces: list[str] = []
         self._grown = asyncio.Event()

@@ -61,7 +61,7 @@ class Reply:
         going_on = True
         try:
             while going_on and not self.delivery.stopped.done() and (move := remark or self._standing.move):
-                remark = None
+                going_on, remark = not (remark and remark.last), None
                 try:
                     await (self._remark(move) if isinstance(move, Remark) else self._make(move))
                 except _StoppedError:
@@ -153,8 +153,8 @@ class Reply:
             output: Any = text
             said += [self.delivery.as_event(draft, text, completion, seen)] if self.delivery.so_far else []
             if completion and not text and (goodbye := self._goodbye(name, completion)):
-                said = [farewell := await self.delivery.say(name, goodbye)]
-                completion = None if farewell.interrupted else completion
+                said = [await self.delivery.say(name, goodbye)]
+                completion = None if self.delivery.stopped.done() else completion
         else:
             output, completion = await self._unless_stopped(think(cast, self._log, draft))
             text = ""

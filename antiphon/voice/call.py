@@ -20,13 +20,13 @@ from antiphon.voice.line import Line, Played
 from antiphon.voice.manners import fillers_for, manner_for, voice_for
 from antiphon.voice.mouth import Mouth
 from antiphon.voice.signals import Command, Commit, Order, Recognise, Recognised, Sense, Signal, StartDraft
-from antiphon.voice.turns import Playing, Turns, Working
+from antiphon.voice.turns import Playing, Quiet, Turns, Working
 
 log = logging.getLogger(__name__)
 
 # A line that sends nothing for this long is taken to be silent: it was muted, or suppresses silence.
 _STARVED_S = 0.4
-_RECOGNITION_S = 30.0
+_RECOGNITION_S = 15.0
 
 
 class Call:
@@ -43,6 +43,7 @@ class Call:
         self._recognition: asyncio.Task[None] | None = None
         self._draft: Draft | None = None
         self._committing = 0
+        self._remarking = False
         self._stages: dict[str, float] = {}
         # What touches the session waits for the disk, so it is done apart, in the order in which it was commanded.
         self._errands: asyncio.Queue[Callable[[], Awaitable[None]]] = asyncio.Queue()
@@ -71,25 +72,17 @@ class Call:
                 self._drop_draft()
 
     async def speak(self, draft: Draft) -> int | None:
-        def begun() -> None:
-            self._signal(manner_for(self._standing, draft))
-            self._signal(Sense.AGENT_WORKING)
-
-        def audible() -> None:
-            if "end_of_turn" in self._stages:
+        def tell(sense: Sense) -> None:
+            if sense is Sense.AGENT_WORKING:
+                self._signal(manner_for(self._standing, draft))
+            elif sense is Sense.AGENT_AUDIBLE and "end_of_turn" in self._stages:
                 stages, self._stages = self._stages | {"first_audio": self._loop.time()}, {}
                 stages |= {"first_token": draft.first_output} if draft.first_output else {}
-                draft.timing = Timing(
-                    **{f"{k}_ms": round((at - self._turns.turn_ended) * 1000) for k, at in stages.items()}
-                )
-            self._signal(Sense.AGENT_AUDIBLE)
+                since = self._turns.turn_ended
+                draft.timing = Timing(**{f"{stage}_ms": round((at - since) * 1000) for stage, at in stages.items()})
+            self._signal(sense)
 
-        if self._line.closed.is_set():
-            return None
-        try:
-            return await self._mouth.speak(draft, begun, audible)
-        finally:
-            self._signal(Sense.AGENT_QUIET)
+        return None if self._line.closed.is_set() else await self._mouth.speak(draft, tell)
 
     async def _listen(self) -> None:
         frames, is_speech = Frames(self._line.rate), self._engines.detector.listen()
@@ -106,6 +99,8 @@ class Call:
                 frame, speech = self._echo.sift(each, await is_speech(each))
                 if speech:
                     self._mouth.hush_filler()
+                    if isinstance(self._turns.user, Quiet):
+                        self._mouth.caller_began()
                 self._hearing.add(frame, speech)
                 self._signal(Sense.SPEECH if speech else Sense.SILENCE)
 
@@ -187,7 +182,10 @@ class Call:
                 self._tasks.start(self._remark(goodbye, last=True))
 
     async def _remark(self, text: str, *, last: bool = False) -> None:
-        if await self._session.remark(text, last=last) and last:
+        self._remarking = last or not self._standing.question  # Any word answers "Are you still there?".
+        heard = await self._session.remark(text, last=last)
+        self._remarking = False
+        if heard and last:
             self._line.hang_up()
         self._note_if_idle()
 
@@ -202,8 +200,10 @@ class Call:
             self._session.log.announce(Trouble("speech_failed", f"The recogniser gave no words: {cause}."))
             self._tasks.start(self._remark(self._session.app.phrase("failed")))
         self._stages["recognition"] = self._loop.time()
-        wait_s = endings.wait_after(text) * voice_for(self._standing).patience
-        nod = endings.is_backchannel(text) and not self._mouth.is_closing_a_question
+        wait_s = (
+            endings.wait_after(text, decisive=self._standing.question is not None) * voice_for(self._standing).patience
+        )
+        nod = endings.is_backchannel(text) and not (self._mouth.was_asking or self._remarking)
         self._signal(Recognised(take, text, endings.USUAL_S if nod and self._mouth.draft else wait_s, nod))
 
     async def _run_errands(self) -> None:

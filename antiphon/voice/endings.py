@@ -36,12 +36,14 @@ def is_backchannel(text: str) -> bool:
     return not text.endswith("?") and bool(_NOD.fullmatch("".join(f"{word} " for word in _words(text)[:8])))
 
 
-def wait_after(text: str) -> float:
-    """How long a silence after these words has to last for the turn to be over."""
+def wait_after(text: str, *, decisive: bool = False) -> float:
+    """How long a silence after these words has to last for the turn to be over. A `decisive` yes runs a tool."""
     if not (words := _words(text[-200:])):
         return USUAL_S
     if text.endswith(("...", "…", ",", "-", "—")) or (_OPEN.fullmatch(words[-1]) and not text.endswith("?")):
         return _UNFINISHED_S
+    if decisive and plain_answer("", text) is not False:
+        return _DOUBTFUL_S  # "Yes… but make it fifty."
     if plain_answer("", text) is not None:
         return _SHORT_ANSWER_S
     if dictated := _DICTATION.search(f"{' '.join(words)} "):

@@ -12,9 +12,11 @@ from antiphon.voice.engines import Engines
 from antiphon.voice.line import Line
 from antiphon.voice.manners import agent_for
 from antiphon.voice.playout import Playout
+from antiphon.voice.signals import Sense
 from antiphon.voice.utterance import Utterance
 
-_CLOSING_S = 1.0
+# An answer often overlaps a question's last word, or what follows it.
+_ANSWERS_WITHIN_S = 1.0
 
 
 class Mouth:
@@ -26,36 +28,44 @@ class Mouth:
         self._speaking: Utterance | None = None
         self._filler: tuple[Utterance, Playout] | None = None
         self._last_filler = ""
+        self._free = asyncio.Event()
+        self._heeded = 0
+        self.was_asking = False
+        """Whether a question was ending when the caller last began to speak."""
 
     @property
     def draft(self) -> Draft | None:
         """The one that is being spoken."""
         return self._speaking.draft if self._speaking else None
 
-    @property
-    def is_closing_a_question(self) -> bool:
-        """An answer often overlaps a question's last word."""
-        if not self._speaking or not self._speaking.all_voiced:
-            return False
-        unheard = self._playout.length - self._playout.heard(self._loop.time())
-        return unheard < _CLOSING_S and bool(
-            self._standing.question or self._speaking.draft.text.rstrip().endswith("?")
-        )
+    def caller_began(self) -> None:
+        speaking, heard = self._speaking, self._playout.heard(self._loop.time())
+        self._heeded = speaking.characters_before(heard) if speaking else 0
+        ends = speaking.question_ends(whole=self._standing.question is not None) if speaking else []
+        self.was_asking = any(abs(end - heard) < _ANSWERS_WITHIN_S for end in ends)
 
     def prepare(self, draft: Draft) -> None:
         """Synthesise its first clause, in case it is spoken. Stopping the draft undoes this."""
         self._prepared = self._utter(draft)
 
-    async def speak(self, draft: Draft, begun: Callable[[], None], audible: Callable[[], None]) -> int | None:
+    async def speak(self, draft: Draft, tell: Callable[[Sense], None]) -> int | None:
         if self._prepared and self._prepared.draft is draft:
             self._speaking, self._prepared = self._prepared, None
         else:
             self._speaking = self._utter(draft)
         self._playout = Playout(self._line, self._echo, echoes=self._playout.echoes)
         self._playout.waiting = self._filler is not None
-        begun()
+        self._heeded = 0
+        self._free.set()
+        tell(Sense.AGENT_WORKING)
         try:
-            return await self._speaking.play(self._playout, audible)
+            heard = await self._speaking.play(self._playout, lambda: tell(Sense.AGENT_AUDIBLE))
+            tell(Sense.AGENT_QUIET)
+            if heard is not None:
+                # What comes with a reply, such as a hang-up, waits to see whether a caller who is talking objects.
+                draft.stopped.add_done_callback(lambda _: self._free.set() if self.draft is draft else None)
+                await self._free.wait()
+            return heard
         finally:
             self._speaking = None
 
@@ -75,8 +85,10 @@ class Mouth:
 
     def hold(self) -> None:
         self._playout.hold(self._loop.time())
+        self._free.clear()
 
     def resume(self) -> None:
+        self._free.set()
         self._playout.resume()
         self._wake()
 
@@ -87,12 +99,14 @@ class Mouth:
 
     def cut(self) -> None:
         if self._speaking:
+            self._speaking.draft.heeded = self._heeded
             self._speaking.draft.stop()
 
     def close(self) -> bool:
         """Return whether that cut a reply. One of which nothing was heard is left to go on in text."""
         if self._speaking and not self._playout.heard(self._loop.time()):
             self._speaking.leave()
+            self._free.set()
             return False
         self.cut()
         return self._speaking is not None

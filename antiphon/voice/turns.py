@@ -8,6 +8,8 @@ from antiphon.voice.signals import Command, Commit, Manner, Order, Recognise, Re
 LONGEST_TURN_S = 180.0
 # A caller who speaks again this soon has not yet taken in any reply.
 _CONTINUES_WITHIN_S = 1.6
+# A reply that has been spoken takes a moment to be known as over, and wants no filler meanwhile.
+_SETTLING_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,9 @@ class Turns:
     @property
     def filler_due(self) -> float | None:
         """When the present silence's filler starts, or started."""
-        after = self.manner.filler_after_s
-        return self.agent.silent_since + after if isinstance(self.agent, Working) and after is not None else None
+        if not isinstance(agent := self.agent, Working) or (after := self.manner.filler_after_s) is None:
+            return None
+        return agent.silent_since + max(after, _SETTLING_S if agent.spoke else 0)
 
     def step(self, signal: Signal, now: float) -> list[Command]:
         self._now = now
@@ -191,6 +194,6 @@ class Turns:
 
     @property
     def _deaf(self) -> bool:
-        if not isinstance(agent := self.agent, Working | Playing):
-            return False
-        return self.manner.insists or (self.manner.barge_in == "ignore" and (isinstance(agent, Playing) or agent.spoke))
+        if isinstance(self.agent, Playing) and self.manner.barge_in == "ignore":
+            return True
+        return self.manner.insists and isinstance(self.agent, Working | Playing)

@@ -69,14 +69,19 @@ class Utterance:
         playout.hold(loop.time())
         heard = playout.heard(loop.time())
         whole = self.all_voiced and heard >= playout.length and not self._failed
-        return len(self.draft.text) if whole else self._characters_before(heard)
+        return len(self.draft.text) if whole else self.characters_before(heard)
 
     def _queue(self, playout: Playout, clause: Clause, pcm: bytes) -> None:
         start = playout.length
         playout.add(pcm)
         self._spans.append((clause, start, playout.length))
 
-    def _characters_before(self, position: float) -> int:
+    def question_ends(self, *, whole: bool) -> list[float]:
+        """Where its questions end in the audio. With `whole`, all of it is one."""
+        ends = [end for clause, _, end in self._spans if clause.words.endswith("?")]
+        return [end for *_, end in self._spans[-1:] if self.all_voiced] if whole else ends
+
+    def characters_before(self, position: float) -> int:
         """Within a clause, time is shared out by letters, and a word counts once most of it has been said."""
         heard = 0
         for clause, start, end in self._spans:

@@ -137,3 +137,62 @@ async def test_the_settings_follow_a_handoff():
         await call.until(12)
 
         assert call.transcript == [("user", "The terms."), ("agent", NUMBERS)]
+
+
+@pytest.mark.parametrize(
+    ("voice", "words", "at", "to"),
+    [
+        ({"barge_in_delay_ms": 3000}, "Go ahead.", 2.6, 2.9),
+        ({"barge_in": "phrase_end"}, "Okay.", 3.7, 4),
+        ({"barge_in": "ignore"}, "Yes, go ahead.", 3.3, 4.6),
+    ],
+)
+@in_virtual_time
+async def test_a_yes_that_began_before_the_question_had_ended_does_not_count_when_the_agent_talks_on(
+    voice, words, at, to
+):
+    pay, paid = payments(confirm="Shall I pay the bill of {{ args.amount }}?")
+    async with phone(calling("pay", amount=30), "Paid.", agents={"clerk": {"tools": [pay], "voice": voice}}) as call:
+        await call.says("Pay.", at=1, to=2)
+        await call.says(words, at=at, to=to)
+        await call.until(10)
+
+        assert (paid, sum(event.type == "confirmation" for event in call.session.history)) == ([], 2)
+
+
+@in_virtual_time
+async def test_a_but_shortly_after_the_yes_runs_nothing():
+    pay, paid = payments(confirm="Pay {{ args.amount }}?")
+    answers = [calling("pay", amount=amount) for amount in (30, 50)]
+    async with phone(*answers, agents={"clerk": {"tools": [pay]}}) as call:
+        await call.says("Pay.", at=1, to=2)
+        await call.says("Yes.", at=6, to=6.3)
+        await call.says("But make it fifty.", at=7, to=8)
+        await call.until(12)
+
+        assert (paid, call.session.history[-2].text) == ([], "Pay 50?")
+
+
+@pytest.mark.parametrize("voice", [{"barge_in": "phrase_end"}, {"barge_in_delay_ms": 2000}])
+@in_virtual_time
+async def test_an_agent_that_talks_on_does_not_hang_up_on_a_caller_who_is_speaking(voice):
+    agents = {"clerk": {"tools": ["end_call"], "voice": voice}}
+    async with phone(["Thank you and goodbye.", calling("end_call")], "Of course.", agents=agents) as call:
+        await call.says("That is all.", at=1, to=2)
+        await call.says("No, wait, one more thing.", at=2.8, to=4.5)
+        await call.until(8)
+
+        assert (call.call.done(), call.transcript[-1]) == (False, ("agent", "Of course."))
+
+
+@in_virtual_time
+async def test_a_yes_is_a_turn_after_a_question_in_the_middle_of_a_reply_and_over_the_idle_prompt():
+    async with phone(
+        f"Would you like milk? {NUMBERS}", "Milk it is.", "Good.", **voiced(idle={"after_ms": 5000})
+    ) as call:
+        await call.says("A tea.", at=1, to=2)
+        await call.says("Yes.", at=4.2, to=4.5)
+        await call.says("Yes.", at=10.9, to=11.2)
+        await call.until(14)
+
+        assert call.turns == ["A tea.", "Yes.", "Yes."]

@@ -1,6 +1,7 @@
 """What an agent sees of the conversation, in pieces that no cut may split."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -31,11 +32,12 @@ def from_user(at: float, text: str, *, spoken: bool = False) -> Piece:
 
 
 def worded(asked: ConfirmationAsked) -> str:
-    """The question as a sentence, with the arguments that its text leaves out."""
+    """The question as a sentence, with the arguments that its text leaves out. They come before the last words."""
     words = " ".join(["", *(word.strip('.,;:!?()"') for word in asked.text.split()), ""])
     values = {name.replace("_", " "): as_text(value) for name, value in asked.arguments.items()}
     unsaid = [f"{name}: {value}" for name, value in values.items() if value and f" {value} " not in words]
-    return f"{asked.text} ({'; '.join(unsaid)})" if unsaid else asked.text
+    *opening, last = re.split(r"(?<=[^.]{4}[.!?])\s+", asked.text)
+    return " ".join([*opening, f"({'; '.join(unsaid)}).", last]) if unsaid else asked.text
 
 
 def pieces_for(standing: Standing, agent: str, parent: Call | None) -> list[Piece]:

@@ -105,10 +105,12 @@ class Standing:
             case ConfirmationAsked():
                 call = self.calls[event.call]
                 call.asked, call.put, call.heard = event, True, not event.spoken
-                if event.by == "user":
+                if event.by == "user" and call.heard:
                     self.dialogue.append(event)
             case logged.QuestionHeard():
-                self.calls[event.call].heard = True
+                call = self.calls[event.call]
+                self.dialogue += [call.asked] if call.asked and call.asked.by == "user" and not call.heard else []
+                call.heard = True
             case logged.QuestionMissed():
                 self.calls[event.call].put, self.calls[event.call].answer = False, None
             case logged.Decided():

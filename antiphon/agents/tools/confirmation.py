@@ -11,7 +11,7 @@ from antiphon.agents.flow.standing import Standing
 from antiphon.agents.log import Log
 from antiphon.agents.phrases import Phrase
 from antiphon.agents.templates import render
-from antiphon.agents.tools.protocol import ToolFailedError
+from antiphon.agents.tools.protocol import ToolError
 from antiphon.agents.tools.running import GONE, prepare, tool_for
 
 EXPIRED = "Not run: it was not confirmed in time."
@@ -30,7 +30,7 @@ async def question_for(cast: Cast, log: Log, call: Call) -> ConfirmationAsked | 
         prepared = await prepare(tool, call, log)
         # Bound values are left out, since this goes to the client.
         text = render(confirm.text or "", log.standing.scope | {"args": request.arguments, "prepared": prepared})
-    except (ToolFailedError, AntiphonError) as error:
+    except (ToolError, AntiphonError) as error:
         return call.became("failed", f"Error: {error}")
     if not text.strip():
         action = tool.description.partition("\n")[0].rstrip(". ") or tool.name.replace("_", " ").capitalize()

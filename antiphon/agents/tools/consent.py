@@ -19,7 +19,8 @@ def _any_of(phrases: str) -> str:
 
 _YES = _any_of("""yes, yeah, yep, yup, sure, ok, okay, alright, all right, correct, that's right, that's correct,
 confirm, confirmed, i confirm, approve, approved, i agree, go ahead, do it, please do, proceed, of course, absolutely,
-certainly, definitely, да, ага, давай, давайте, конечно, хорошо, ладно, ок, окей, верно, все верно, правильно,
+certainly, definitely, go for it, sounds good, that's fine, do that,
+да, ага, давай, давайте, конечно, хорошо, ладно, ок, окей, верно, все верно, правильно,
 подтверждаю, согласен, согласна, выполняйте, делайте""")
 _NO = _any_of("""no, nope, nah, no way, don't, do not, don't do it, do not do it, cancel, cancel it, cancel that, stop,
 not now, never mind, decline, нет, не, неа, да нет, не надо, не нужно, не хочу, не стоит, отмена, отмени, отмените,

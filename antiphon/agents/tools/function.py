@@ -22,7 +22,7 @@ from antiphon.agents import schemas
 from antiphon.agents.app.tools import ToolSettings
 from antiphon.agents.app.values import name_of, set_options
 from antiphon.agents.models.protocol import Json
-from antiphon.agents.tools.protocol import OutcomeUnknownError, ToolContext, ToolFailedError
+from antiphon.agents.tools.protocol import OutcomeUnknownError, ToolContext, ToolError
 
 log = logging.getLogger(__name__)
 F = TypeVar("F", bound=Callable[..., Any])
@@ -88,15 +88,17 @@ class Function:
         try:
             given = self._arguments.validate_json(to_json(taken)) | dict.fromkeys(self._wanting_context, context)
         except ValidationError as error:
-            raise ToolFailedError(_explain(error)) from None
+            raise ToolError(_explain(error)) from None
         try:
             is_async = inspect.iscoroutinefunction(self._function)
             result = self._function(**given) if is_async else await _in_thread(lambda: self._function(**given))
             return await result if inspect.isawaitable(result) else result
+        except ToolError:
+            raise
         except (Exception, SystemExit) as error:
             log.warning("`%s` raised", name_of(self._function), exc_info=True)
             lost = any(_LOST_ANSWER.search(kind.__name__) for kind in type(error).__mro__)
-            raise (OutcomeUnknownError if lost else ToolFailedError)(f"{type(error).__name__}: {error}") from None
+            raise (OutcomeUnknownError if lost else ToolError)(f"{type(error).__name__}: {error}") from None
 
     def _adapter(self, parameters: typing.Iterable[inspect.Parameter]) -> Adapter[Json]:
         fields: dict[str, Any] = {}

@@ -11,7 +11,7 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.endpoint import LOOPBACK
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.templates import as_text, evaluate, render, render_url
-from antiphon.agents.tools.protocol import OutcomeUnknownError, ToolContext, ToolFailedError
+from antiphon.agents.tools.protocol import OutcomeUnknownError, ToolContext, ToolError
 
 _CONNECT_S = 5
 _NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.LocalProtocolError)
@@ -44,18 +44,18 @@ class HttpTool:
         try:
             request = self._request(arguments, context)
         except (AntiphonError, httpx2.InvalidURL, ValueError) as error:
-            raise ToolFailedError(f"the request could not be made: {error}") from None
+            raise ToolError(f"the request could not be made: {error}") from None
         try:
             response = await self._client.send(request, stream=True)
         except _NOT_SENT as error:
-            raise ToolFailedError(f"the request could not be sent ({type(error).__name__})") from None
+            raise ToolError(f"the request could not be sent ({type(error).__name__})") from None
         except httpx2.HTTPError:
             raise OutcomeUnknownError("the connection was lost") from None
         text = await self._read(response)
         if response.status_code in _LOST_BEHIND_A_GATEWAY:
             raise OutcomeUnknownError(f"a gateway answered {response.status_code}")
         if not response.is_success and response.status_code != httpx2.codes.SEE_OTHER:
-            raise ToolFailedError(f"HTTP {response.status_code}: {text}")
+            raise ToolError(f"HTTP {response.status_code}: {text}")
         return text or f"HTTP {response.status_code}"
 
     def _request(self, arguments: Json, context: ToolContext) -> httpx2.Request:

@@ -13,7 +13,7 @@ from mcp import types
 from antiphon.agents.app.tools import Mcp
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.tools.mcp_connection import MAX_PAGES, Connection
-from antiphon.agents.tools.protocol import Listed, ToolContext, ToolFailedError
+from antiphon.agents.tools.protocol import Listed, ToolContext, ToolError
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ class McpServer:
         meta = {"antiphon/call": context.call} | ({"antiphon/user": context.user} if self._settings.send_user else {})
         result = await (await self._reach()).call(name, arguments, meta)
         if result.is_error:
-            raise ToolFailedError(_text_of(result) or "the tool failed")
+            raise ToolError(_text_of(result) or "the tool failed")
         return _text_of(result)
 
     async def close(self) -> None:
@@ -85,7 +85,7 @@ class McpServer:
                         if self._outage and asyncio.get_running_loop().time() > self._outage.began + _RESTART_S:
                             break
                         await asyncio.sleep(_FIRST_PAUSE_S)
-        raise ToolFailedError("the tool's server cannot be reached now, so the tool was not run")
+        raise ToolError("the tool's server cannot be reached now, so the tool was not run")
 
     def _connection(self) -> Connection:
         if not self._connections or self._connections[-1].lost.is_set():

@@ -14,7 +14,7 @@ from mcp.client.oauth import OAuthError
 from antiphon.agents.app.tools import Mcp
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.tools.mcp_transport import cause_of, open_transport, watch_status
-from antiphon.agents.tools.protocol import Listed, OutcomeUnknownError, ToolFailedError
+from antiphon.agents.tools.protocol import Listed, OutcomeUnknownError, ToolError
 
 MAX_PAGES = 100
 _ANSWER_S = 60  # A program such as `npx` may download the server first.
@@ -73,7 +73,7 @@ class Connection:
             )
         except OAuthError:
             self._stale.set()
-            raise ToolFailedError("the tool's server did not authorise the call") from None
+            raise ToolError("the tool's server did not authorise the call") from None
         except MCPError as error:
             self._stale.set()
             raise _outcome(error, answered.status) from None
@@ -81,7 +81,7 @@ class Connection:
             self._calls.remove(over)
             over.set()
         if not isinstance(result, types.CallToolResult):
-            raise ToolFailedError("the tool asked for more input, which cannot be given here")
+            raise ToolError("the tool asked for more input, which cannot be given here")
         return result
 
     async def _run(self, settings: Mcp, folder: Path) -> None:
@@ -162,4 +162,4 @@ def _outcome(error: MCPError, status: int) -> Exception:
         return OutcomeUnknownError(f"the tool's server answered HTTP {status}")
     if error.code == types.CONNECTION_CLOSED or (status < 400 and error.code in _NO_ANSWER):
         return OutcomeUnknownError("the answer of the tool's server was lost")
-    return ToolFailedError(f"{error.message} (HTTP {status})" if status >= 400 else error.message)
+    return ToolError(f"{error.message} (HTTP {status})" if status >= 400 else error.message)

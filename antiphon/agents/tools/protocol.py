@@ -8,7 +8,7 @@ from antiphon.agents.app.tools import Confirm, ToolSettings
 from antiphon.agents.models.protocol import Json
 
 
-class ToolFailedError(Exception):
+class ToolError(Exception):
     """The tool did not run, or said that it failed. The model is told the message."""
 
 

@@ -17,7 +17,7 @@ from antiphon.agents.flow.standing import Standing
 from antiphon.agents.models.protocol import Completion, Json, ToolCall
 from antiphon.agents.templates import evaluate
 from antiphon.agents.tools.builtin import FINISH, valid_name
-from antiphon.agents.tools.protocol import Offer, Tool, ToolFailedError
+from antiphon.agents.tools.protocol import Offer, Tool, ToolError
 
 MAX_CALLS = 100
 MAX_ARGUMENT_CHARACTERS = 100_000
@@ -54,7 +54,7 @@ class Requests:
                 request = request.model_copy(update={"arguments": _parse(call.arguments)})
                 request = request.model_copy(update=self._check(request, completion.calls, text))
                 self._accepted.append(request)
-            except ToolFailedError as fault:
+            except ToolError as fault:
                 refusals.append(
                     ToolChanged(call=request.id, name=request.name, status="failed", result=f"Error: {fault}")
                 )
@@ -67,7 +67,7 @@ class Requests:
 
     def _check(self, request: Requested, calls: Sequence[ToolCall], text: str) -> dict[str, Any]:
         if not (offer := self._offers.get(request.name)):
-            raise ToolFailedError(f"there is no tool `{request.name}`")
+            raise ToolError(f"there is no tool `{request.name}`")
         if isinstance(offer, Tool):
             return self._check_tool(offer, request.arguments)
         if offer.kind == "handoff":
@@ -85,9 +85,9 @@ class Requests:
             self._moves.append(StepFinished(step=self._name, output=output, next=self._agent.next))
             return {"kind": "settled", "result": "Finished."}
         if fault := schemas.fault_in(request.arguments, offer.parameters):
-            raise ToolFailedError(fault)
+            raise ToolError(fault)
         if not all(request.arguments[name].strip() for name in offer.parameters["required"]):
-            raise ToolFailedError("the text is blank")
+            raise ToolError("the text is blank")
         return {"kind": offer.kind, "target": offer.target}
 
     def _can_finish(self, calls: Sequence[ToolCall]) -> bool:
@@ -106,7 +106,7 @@ class Requests:
         arguments = {name: value for name, value in written.items() if name not in tool.bind}
         bound = {name: self._bind(name, value) for name, value in tool.bind.items()}
         if fault := tool.fault_in(arguments, bound):
-            raise ToolFailedError(fault)
+            raise ToolError(fault)
         meaning = json.dumps(tool.normalised(arguments | bound), sort_keys=True)
         identity = {
             "source": tool.source,
@@ -118,7 +118,7 @@ class Requests:
             plain = refused.decided and refused.decided.via != "judged"
             same_tool = (refused.request.source, refused.request.target) == (tool.source, tool.target)
             if same_tool and (plain or refused.request.digest == identity["digest"]):
-                raise ToolFailedError("this was not approved. Do not call it again unless the user asks")
+                raise ToolError("this was not approved. Do not call it again unless the user asks")
         frozen: Json = identity | {"arguments": arguments, "bound": bound}
         twin = None if tool.read_only else self._twin(identity)
         confirm_by = tool.confirm.by if tool.confirm else "user" if twin else None
@@ -130,7 +130,7 @@ class Requests:
         except AntiphonError:
             bound = None
         if bound is None and value is not None:
-            raise ToolFailedError(f"this tool cannot be used, because `{name}` is not known in this session")
+            raise ToolError(f"this tool cannot be used, because `{name}` is not known in this session")
         return bound
 
     def _twin(self, identity: Json) -> str | None:
@@ -151,11 +151,11 @@ class Requests:
 
 def _parse(arguments: str) -> Json:
     if len(arguments) > MAX_ARGUMENT_CHARACTERS:
-        raise ToolFailedError(f"the arguments are longer than {MAX_ARGUMENT_CHARACTERS:,} characters")
+        raise ToolError(f"the arguments are longer than {MAX_ARGUMENT_CHARACTERS:,} characters")
     try:
         parsed = from_json(arguments, allow_inf_nan=False)
     except ValueError as error:
-        raise ToolFailedError(f"the arguments are not valid JSON ({error})") from None
+        raise ToolError(f"the arguments are not valid JSON ({error})") from None
     if not isinstance(parsed, dict):
-        raise ToolFailedError("the arguments should be a JSON object")
+        raise ToolError("the arguments should be a JSON object")
     return parsed

@@ -12,7 +12,7 @@ from antiphon.agents.events import ToolChanged
 from antiphon.agents.flow.calls import Call
 from antiphon.agents.log import Log
 from antiphon.agents.templates import as_text
-from antiphon.agents.tools.protocol import OutcomeUnknownError, Run, Tool, ToolContext, ToolFailedError
+from antiphon.agents.tools.protocol import OutcomeUnknownError, Run, Tool, ToolContext, ToolError
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ async def run_tool(tool: Tool, call: Call, log: Log, *, in_doubt: bool) -> ToolC
         before, context = log.standing.vars, _context(call, log)
         try:
             result = as_text(await _invoke(tool, tool.run, call, context))
-        except ToolFailedError as error:
+        except ToolError as error:
             cause = _capped(tool, str(error))
             return lost(call, cause) if in_doubt else call.became("failed", f"Error: {cause}")
         except OutcomeUnknownError as error:
@@ -52,18 +52,18 @@ async def run_tool(tool: Tool, call: Call, log: Log, *, in_doubt: bool) -> ToolC
 
 
 async def prepare(tool: Tool, call: Call, log: Log) -> Any:
-    """Raises `ToolFailedError` if the call is refused. Cancelling is safe."""
+    """Raises `ToolError` if the call is refused. Cancelling is safe."""
     try:
         return await _invoke(tool, tool.prepare, call, _context(call, log)) if tool.prepare else None
-    except (ToolFailedError, OutcomeUnknownError) as error:
-        raise ToolFailedError(_capped(tool, str(error))) from None
+    except (ToolError, OutcomeUnknownError) as error:
+        raise ToolError(_capped(tool, str(error))) from None
 
 
 async def _invoke(tool: Tool, run: Run, call: Call, context: ToolContext) -> Any:
     try:
         async with asyncio.timeout(tool.settings.timeout_s):
             return _as_json(await run(copy.deepcopy(call.request.arguments | call.request.bound), context))
-    except (ToolFailedError, OutcomeUnknownError):
+    except (ToolError, OutcomeUnknownError):
         raise
     except TimeoutError:
         raise OutcomeUnknownError(f"there was no answer in {tool.settings.timeout_s:g} s") from None

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from antiphon.agents.app.settings import Mistake, suggestion
 from antiphon.agents.app.tools import ToolSettings
 from antiphon.agents.models.protocol import Json
-from antiphon.agents.tools.protocol import Listed, Run, Tool, ToolContext, ToolFailedError
+from antiphon.agents.tools.protocol import Listed, Run, Tool, ToolContext, ToolError
 from antiphon.agents.tools.toolbox import Source, Toolbox
 from antiphon.server.cases.definition import Mock
 
@@ -55,7 +55,7 @@ class _Replaceable:
 
     async def call(self, name: str, arguments: Json, context: ToolContext) -> str:
         if not self._asked:
-            raise ToolFailedError(f"`{name}` has no mock")
+            raise ToolError(f"`{name}` has no mock")
         return await self._asked.call(name, arguments, context)
 
 
@@ -86,7 +86,7 @@ class MockedToolbox(Toolbox):
 
         async def run(_: Json, context: ToolContext) -> JsonValue:
             if mock.error:
-                raise ToolFailedError(mock.error)
+                raise ToolError(mock.error)
             context.vars.update(copy.deepcopy(mock.vars))
             return mock.result
 

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from antiphon import AntiphonError, ToolContext, tool
+from antiphon import AntiphonError, ToolContext, ToolError, tool
 from antiphon.agents.tools.consent import plain_answer
 from antiphon.testing import ScriptedModel
 from tests.agents.scenes import brief, calling, payments, results, scene
@@ -63,7 +63,7 @@ async def test_the_model_judges_anything_else_and_sees_only_the_question_and_the
     async with scene(PAY, *verdicts, "Ok.", holding=[pay]) as talk:
         await talk.say("EARLIER")
 
-        assert ((await talk.say("sounds good to me"))[-1], paid) == ("Ok.", paid_after)
+        assert ((await talk.say("that works for me"))[-1], paid) == ("Ok.", paid_after)
         assert "EARLIER" not in str(talk.requests[1].messages)
 
 
@@ -87,7 +87,7 @@ async def test_a_second_thought_during_the_judging_wins():
     asyncio.get_running_loop().call_later(2, (judged := asyncio.Event()).set)
     async with scene(PAY, [judged, YES], "Not paid.", holding=[pay]) as talk:
         await talk.say("Pay")
-        agreeing = asyncio.create_task(talk.say("sounds good"))
+        agreeing = asyncio.create_task(talk.say("that works for me"))
         await asyncio.sleep(1)
 
         assert (await talk.say("No, stop!"), paid) == (["pay declined", "Not paid."], [])
@@ -129,7 +129,7 @@ async def test_prepare_fetches_what_the_question_shows_and_what_then_runs():
 
     def look_up(order: str):
         if order != "A1":
-            raise LookupError("no such order")
+            raise ToolError("no such order")
         return {"amount": next(amounts)}
 
     @tool(confirm="Refund {{ prepared.amount }}?", prepare=look_up)
@@ -141,7 +141,7 @@ async def test_prepare_fetches_what_the_question_shows_and_what_then_runs():
         assert await talk.say("Refund") == ["refund failed", "? Refund 19?"]
         await talk.decide(True)
 
-    assert (refunded, results(talk.requests[1])) == ([19], ["Error: LookupError: no such order"])
+    assert (refunded, results(talk.requests[1])) == ([19], ["Error: no such order"])
 
 
 @in_virtual_time
@@ -248,7 +248,7 @@ async def test_on_a_call_the_question_is_read_with_its_arguments_and_a_spoken_ye
         await call.says("Yes.", at=7, to=7.3)
         await call.until(10)
 
-        assert (" ".join(call.voice.texts), paid) == ("Pay the bill? (amount: 30) Paid.", [30])
+        assert (" ".join(call.voice.texts), paid) == ("(amount: 30). Pay the bill? Paid.", [30])
 
 
 @in_virtual_time

@@ -76,7 +76,7 @@ class World:
                 operator = "ops" if question.by == "operator" else None
                 events = self.session.confirm(question.call, self.random.random() < 0.8, operator=operator)
             else:
-                events = self.session.send(self.random.choice(["yes", "yes", "no", "sounds good", "Help me"]))
+                events = self.session.send(self.random.choice(["yes", "yes", "no", "that works for me", "Help me"]))
             refusal = await asyncio.gather(anext(events), return_exceptions=True)
             assert not isinstance(refusal[0], Exception) or refusal[0].code == "not_pending"
             await events.aclose()

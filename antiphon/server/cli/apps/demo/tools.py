@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from antiphon import ToolError
+
 # A small model that has no way to say that it was not told will guess.
 Card = Literal["debit", "credit", "unspecified"]
 
@@ -17,7 +19,7 @@ def balance(account: Literal["current", "savings"]) -> str:
 def last_digits(card: Card) -> str:
     """Runs before the confirmation, which shows its result. Raising refuses the call and tells the model why."""
     if card not in LAST_DIGITS:
-        raise ValueError("I need to know which card. Is it your debit card or your credit card?")
+        raise ToolError("I need to know which card. Is it your debit card or your credit card?")
     return LAST_DIGITS[card]
 
 
