@@ -81,7 +81,7 @@ class Delivery:
         return self.as_event(draft, said, completion, None)
 
     async def speak_only(self, agent: str, text: str) -> bool:
-        """On a call, say what clients in text get in another way, and return whether all was heard before any answer."""
+        """Say aloud what clients in text get in another way, and return whether all was heard before any answer."""
         if self.stopped.done() or not (speaker := self._speaker()):
             return False
         self._take(draft := Draft.fixed(agent, text))
