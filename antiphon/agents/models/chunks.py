@@ -29,6 +29,8 @@ class _PartialCall:
 
 class Chunks:
     def __init__(self) -> None:
+        self.begun = False
+        """Whether the model has written anything, seen or not. A server may open its stream long before."""
         self._thinking = Thinking()
         self._calls: list[_PartialCall] = []
         self._reasoning_details: list[Json] = []
@@ -46,6 +48,7 @@ class Chunks:
         choice = chunk["choices"][0]
         self._finish_reason = choice.get("finish_reason") or self._finish_reason
         delta = choice.get("delta") or {}
+        self.begun |= any(value for name, value in delta.items() if name != "role")
         self._reasoning_details += delta.get("reasoning_details") or []
         for piece in delta.get("tool_calls") or []:
             self._add_to_call(piece)

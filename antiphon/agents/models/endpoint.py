@@ -63,7 +63,9 @@ class Endpoint:
         try:
             async with await self._open_for(body | self._extra_body, request.output) as stream:
                 async for chunk in stream:
-                    yield chunks.add(chunk)  # Even when empty, it shows that the model is at work.
+                    text = chunks.add(chunk)
+                    if chunks.begun:
+                        yield text  # Even when empty, it shows that the model is at work.
         except openai.APIError as error:
             cause = self._without_key(str(error.__cause__ or error))
             log.warning("%s: %s", URL(str(error.request.url)).with_user(None), cause)

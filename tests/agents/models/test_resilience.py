@@ -9,7 +9,7 @@ from antiphon.agents.models.resilience import Breaker, Choice, Resilient
 from antiphon.testing import ScriptedModel
 from tests.agents.scenes import brief
 from tests.apps import ask, shop
-from tests.endpoint import saying
+from tests.endpoint import chunk, saying
 from tests.virtual_time import in_virtual_time
 
 BUSY = AntiphonError("model_unavailable", "Busy.")
@@ -42,6 +42,13 @@ async def test_a_refusal_is_not_retried_and_goes_to_the_fallback(endpoint):
     models = {"default": endpoint.settings | {"fallback": "spare"}, "spare": ScriptedModel("From the spare.")}
 
     assert (await shown(shop(models=models)), len(endpoint.requests)) == (["From the spare."], 1)
+
+
+async def test_a_stream_that_opens_and_then_stays_silent_gives_way_to_the_fallback(endpoint):
+    endpoint.answers.append([chunk(role="assistant", content=""), lambda _: asyncio.Future()])
+    main = endpoint.settings | {"fallback": "spare", "fallback_after_s": 0.5}
+
+    assert await shown(shop(models={"default": main, "spare": ScriptedModel("Spare.")})) == ["Spare."]
 
 
 async def test_a_sampling_setting_that_is_refused_is_named(endpoint):

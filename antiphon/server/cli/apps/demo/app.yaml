@@ -45,6 +45,8 @@ agents:
     context: {tokens: 1500, shared: false}
     tools: [balance, rates]
     handoffs: [cards]
+    voice: &voice
+      fillers: {after_ms: 2500, phrases: [One moment., Let me see.]}
   cards:
     role: The card desk of Antiphon Bank
     goal: Lost, stolen or misused cards, and blocking them
@@ -72,6 +74,7 @@ agents:
     context: {tokens: 1500, last_messages: 6, shared: false}
     tools: [block_card]
     handoffs: [reception]
+    voice: *voice
 
 tools:
   balance: {python: "tools.py:balance", read_only: true}
