@@ -200,11 +200,10 @@ class Call:
             self._session.log.announce(Trouble("speech_failed", f"The recogniser gave no words: {cause}."))
             self._tasks.start(self._remark(self._session.app.phrase("failed")))
         self._stages["recognition"] = self._loop.time()
-        wait_s = (
-            endings.wait_after(text, decisive=self._standing.question is not None) * voice_for(self._standing).patience
-        )
+        wait_s = endings.wait_after(text, decisive=self._standing.question is not None)
+        brisk, wait_s = wait_s < endings.USUAL_S, wait_s * voice_for(self._standing).patience
         nod = endings.is_backchannel(text) and not (self._mouth.was_asking or self._remarking)
-        self._signal(Recognised(take, text, endings.USUAL_S if nod and self._mouth.draft else wait_s, nod))
+        self._signal(Recognised(take, text, endings.USUAL_S if nod and self._mouth.draft else wait_s, nod, brisk))
 
     async def _run_errands(self) -> None:
         while True:

@@ -11,7 +11,7 @@ import webrtcvad
 
 from antiphon.voice.audio import HEARING_RATE, Audio
 
-# Silero's own defaults. The gap between them keeps a weak syllable from counting as a pause.
+# Silero's own defaults. Some voices hover between the two for half a second, so a second such frame is speech.
 _STARTS_ABOVE, _STOPS_BELOW = 0.5, 0.35
 _CONTEXT_SAMPLES = 64
 
@@ -34,14 +34,15 @@ class Silero:
     def listen(self) -> Callable[[Audio], Awaitable[bool]]:
         hidden = cell = np.zeros((1, 1, 128), np.float32)
         context = np.zeros(_CONTEXT_SAMPLES, np.float32)
-        speaking = False
+        before = 0.0
 
         def judge(frame: Audio) -> bool:
-            nonlocal hidden, cell, context, speaking
+            nonlocal hidden, cell, context, before
             window = np.concatenate([context, frame.samples])
             context = window[-_CONTEXT_SAMPLES:]
             chance, hidden, cell = self._network.run(None, {"input": window[None], "h": hidden, "c": cell})
-            speaking = float(chance.item()) > (_STOPS_BELOW if speaking else _STARTS_ABOVE)
+            speaking = chance.item() > (_STOPS_BELOW if before > _STOPS_BELOW else _STARTS_ABOVE)
+            before = chance.item()
             return speaking
 
         return lambda frame: asyncio.wrap_future(self._thread.submit(judge, frame))

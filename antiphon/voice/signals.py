@@ -38,6 +38,8 @@ class Recognised:
     wait_s: float = 0.45
     """How long a silence after these words ends the turn."""
     backchannel: bool = False
+    brisk: bool = False
+    """Whether that holds even for a caller who is given to pausing."""
 
 
 Signal = Sense | Manner | Recognised

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
+from antiphon.voice.pace import Pace
 from antiphon.voice.signals import Command, Commit, Manner, Order, Recognise, Recognised, Sense, Signal, StartDraft
 
 LONGEST_TURN_S = 180.0
@@ -62,6 +63,7 @@ class Turns:
         self.manner = Manner()
         self.turn_ended = -math.inf
         """When the caller fell silent at the end of their last turn."""
+        self._pace = Pace()
         self._takes = 0
         self._prompted = False
         self._now = now
@@ -94,7 +96,9 @@ class Turns:
         match signal, self.user:
             case Sense.SPEECH, Quiet():
                 self.user = Speaking(now)
-            case Sense.SPEECH, Pausing(turn) if now < turn.began + LONGEST_TURN_S:
+            case Sense.SPEECH, Pausing(turn) as pause if now < turn.began + LONGEST_TURN_S:
+                if not pause.heard or self._is_turn(pause):
+                    self._pace.carried_on(now - pause.since, allowed=pause.heard.wait_s if pause.heard else 0)
                 self.user = turn
                 return [Order.RETRACT]
             case Recognised(take) as heard, Pausing(turn, heard=None) as pause if take == pause.take:
@@ -140,7 +144,10 @@ class Turns:
             return []
         commands: list[Command] = [] if isinstance(self.agent, Idle) else [Order.CUT]
         continues = pause.turn.began - self.turn_ended < _CONTINUES_WITHIN_S
+        if commands:
+            self._pace.carried_on(pause.turn.began - self.turn_ended)
         if over:
+            self._pace.turn_ended()
             self.user, self.agent = Quiet(), Working(pause.since)
             self.turn_ended, self._prompted = pause.since, False
             return [*commands, Commit(text, continues)]
@@ -174,7 +181,10 @@ class Turns:
         return math.inf
 
     def _turn_ends(self, pause: Pausing) -> float:
-        return min(pause.since + pause.heard.wait_s, pause.turn.began + LONGEST_TURN_S) if pause.heard else math.inf
+        if not (heard := pause.heard):
+            return math.inf
+        wait_s = max(heard.wait_s, self._pace.wait_s if self._is_turn(pause) and not heard.brisk else 0)
+        return min(pause.since + wait_s, pause.turn.began + LONGEST_TURN_S)
 
     def _is_turn(self, pause: Pausing) -> bool:
         busy, heard = self._busy, pause.heard

@@ -35,12 +35,12 @@ async def test_with_phrase_end_the_agent_talks_on_until_the_caller_has_finished(
         assert call.transcript[2:] == [("user", "That is enough."), ("agent", "Stopped.")]
 
 
-@pytest.mark.parametrize("speech_ends", [3.4, 5])
+@pytest.mark.parametrize("speech_ends", [3.6, 5])
 @in_virtual_time
 async def test_the_protected_opening_is_spoken_and_what_was_said_meanwhile_is_answered(speech_ends):
     async with phone(NUMBERS, "Sorry.", **voiced(barge_in_delay_ms=1500)) as call:
         await call.says("Count.", at=1, to=2)
-        await call.says("Wait, that's wrong.", at=2.9, to=speech_ends)
+        await call.says("Wait, that's wrong.", at=3.3, to=speech_ends)
         await call.until(8)
 
         (began, stopped), (answered, _) = call.line.spans
@@ -117,6 +117,29 @@ async def test_a_caller_who_carries_on_after_the_agent_has_begun_is_one_request(
 
         assert call.transcript[1] == ("agent", "Coming")
         assert dialogue(call.model.requests[-1]) == [("user", "A latte. With oat milk.")]
+
+
+@in_virtual_time
+async def test_a_caller_who_was_cut_in_on_is_given_longer_for_four_turns_except_after_a_plain_answer():
+    async with phone(*["Coming right up."] * 9) as call:
+        for at in (1, 11):
+            await call.says("A latte.", at=at, to=at + 1)
+            await call.says("With oat milk.", at=at + 1.8, to=at + 3)
+        for at, words in ((21, "Yes."), (31, "Tea."), (41, "Tea."), (51, "Tea."), (61, "Tea.")):
+            await call.says(words, at=at, to=at + 1)
+        await call.until(65)
+
+        assert [began for began, _ in call.line.spans] == approx([2.5, 5, 15, 22.5, 33, 43, 53, 62.5], abs=0.15)
+
+
+@in_virtual_time
+async def test_a_pause_after_and_does_not_slow_later_turns():
+    async with phone("Coming right up.") as call:
+        await call.says("A latte and", at=1, to=2)
+        await call.says("a tea.", at=3, to=4)
+        await call.until(7)
+
+        assert call.line.spans[0][0] == approx(4.5, abs=0.1)
 
 
 @in_virtual_time

@@ -1,7 +1,6 @@
-"""The Whisper worker: greedy decoding over a short window, with guards against loops and words made of noise."""
+"""The Whisper worker: greedy decoding, with guards against loops and words made of noise."""
 
 import functools
-import math
 import re
 import sys
 from collections.abc import Callable
@@ -9,18 +8,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import ctranslate2
-import numpy as np
 from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
 
 from antiphon.agents.models.protocol import Json
 from antiphon.voice.audio import HEARING_RATE, Audio
+from antiphon.voice.whisper.encoding import Encoder
 from antiphon.voice.whisper.loops import is_repetition, loop_start
 from antiphon.voice.worker import Handler, Message, processors, serve
 
-# Whisper was trained on 30 s. The encoder's cost follows the window, and below 10 s the decoder loops more often.
-_SHORT_WINDOW_S, _FULL_WINDOW_S = 10, 30
-_TRAILING_S = 2
+_UNTIMED_S = 8
 _TOKENS_A_SECOND, _SPARE_TOKENS = 10, 12
 _MAX_TOKENS, _CONTEXT_TOKENS = 448, 80
 _NO_SPEECH_ABOVE, _SURE_ABOVE, _GUESS_BELOW = 0.6, -0.4, -1.0
@@ -39,6 +36,7 @@ class Decoder:
     def __init__(self, folder: str, device: str) -> None:
         precision = "int8" if device == "cpu" else "auto"
         self.model = WhisperModel(folder, device=device, compute_type=precision, cpu_threads=processors())
+        self._encoder = Encoder(self.model)
         self.transcribe(Audio(bytes(HEARING_RATE), HEARING_RATE), "en", [], "", lambda: False)
 
     def transcribe(
@@ -46,16 +44,14 @@ class Decoder:
     ) -> str:
         tokenizer = Tokenizer(self.model.hf_tokenizer, self.model.model.is_multilingual, "transcribe", language)
         # In long speech the decoder can skip whole sentences, unless it has to say when each was spoken.
-        brief = speech.seconds + _TRAILING_S <= _SHORT_WINDOW_S
+        brief = speech.seconds <= _UNTIMED_S
         prompted = functools.partial(
             self.model.get_prompt, tokenizer, without_timestamps=brief, hotwords=", ".join(hints)
         )
         bare = prompted([])
         room = min(_CONTEXT_TOKENS, _MAX_TOKENS // 2 - len(bare))
         prompt = prompted(tokenizer.encode(f" {context}")[-room:]) if context and room > 0 else bare
-        short = min(max(_SHORT_WINDOW_S, math.ceil(speech.seconds) + _TRAILING_S), _FULL_WINDOW_S)
-        for window_s in sorted({short, _FULL_WINDOW_S}):
-            encoded = self._encode(speech, window_s)
+        for encoded in self._encoder.attempts(speech.samples):
             if called_off():
                 return ""
             reading = self._read(encoded, prompt, tokenizer.eot, speech.seconds)
@@ -71,10 +67,6 @@ class Decoder:
                 break
         text: str = tokenizer.decode(reading.tokens[: loop_start(reading.tokens)]).strip()
         return text if any(character.isalnum() for character in text) else ""
-
-    def _encode(self, speech: Audio, window_s: int) -> Any:
-        padded = np.pad(speech.samples, (0, window_s * HEARING_RATE - len(speech.pcm) // 2))
-        return self.model.encode(self.model.feature_extractor(padded, padding=0))
 
     def _read(self, encoded: Any, prompt: list[int], first_special: int, seconds: float) -> _Reading:
         # More tokens than a person can say in the time are a loop, and cost more than all the rest.
