@@ -80,10 +80,10 @@ class Delivery:
             raise draft.outcome
         return self.as_event(draft, said, completion, None)
 
-    async def speak_only(self, agent: str, text: str) -> bool:
-        """Say aloud what clients in text get in another way, and return whether all was heard before any answer."""
+    async def speak_only(self, agent: str, text: str) -> int:
+        """Say aloud what clients in text get in another way. Return how many characters came before any answer."""
         if self.stopped.done() or not (speaker := self._speaker()):
-            return False
+            return 0
         self._take(draft := Draft.fixed(agent, text))
         began, heard = self._loop.time(), await speaker.speak(draft)
         self._stopwatch.leave_out(began)
@@ -91,7 +91,7 @@ class Delivery:
             self.stop()
         if isinstance(draft.outcome, AntiphonError):
             raise draft.outcome
-        return ((heard or 0) if draft.heeded is None else draft.heeded) >= len(text)
+        return (heard or 0) if draft.heeded is None else draft.heeded
 
     @staticmethod
     def as_event(draft: Draft, text: str, completion: Completion | None, seen: int | None) -> AgentSaid:

@@ -116,8 +116,16 @@ class QuestionHeard(Logged):
     call: str
 
 
+class QuestionCut(Logged):
+    """The caller broke into one, having heard these opening sentences."""
+
+    type: Literal["question_cut"] = "question_cut"
+    call: str
+    heard: str
+
+
 class QuestionMissed(Logged):
-    """The caller agreed to a question that was not, so it is to be put again."""
+    """The caller agreed to a question that they had not heard out, so the rest of it is to be put again."""
 
     type: Literal["question_missed"] = "question_missed"
     call: str
@@ -199,6 +207,7 @@ Event = Annotated[
     | ToolsRequested
     | ConfirmationAsked
     | QuestionHeard
+    | QuestionCut
     | QuestionMissed
     | Decided
     | ToolChanged

@@ -11,9 +11,18 @@ from antiphon.agents.cast import Cast
 from antiphon.agents.delivery import Delivery, Speaker
 from antiphon.agents.draft import TIMEOUT, Draft
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.events import ConfirmationAsked, Ended, Event, Failed, QuestionHeard, StepFinished, Trouble
+from antiphon.agents.events import (
+    ConfirmationAsked,
+    Ended,
+    Event,
+    Failed,
+    QuestionCut,
+    QuestionHeard,
+    StepFinished,
+    Trouble,
+)
 from antiphon.agents.flow.calls import Call, Phase
-from antiphon.agents.flow.history import worded
+from antiphon.agents.flow.history import opening_before, worded
 from antiphon.agents.flow.standing import Move
 from antiphon.agents.log import Log
 from antiphon.agents.models.protocol import Completion
@@ -87,8 +96,8 @@ class Reply:
             )
         elif not call.asked:
             await self.delivery.speak_only(self._agent, call.request.arguments["question"])
-        elif await self.delivery.speak_only(self._agent, worded(call.asked)):
-            await self._log.append(QuestionHeard(call=call.request.id))
+        else:
+            await self._read_out(call, worded(call.asked))
 
     async def _make(self, move: Move) -> None:
         standing, step = self._standing, self._standing.place.step
@@ -133,8 +142,15 @@ class Reply:
         await self._log.commit(lambda: [event] if call.phase is Phase.UNASKED else [])
         if isinstance(event, ConfirmationAsked) and event.spoken and call.put:
             words = worded(event) if event.by == "user" else self._app.phrase("operator")
-            if await self.delivery.speak_only(self._agent, words):
-                await self._log.append(QuestionHeard(call=event.call))
+            # `prepare` has run again, and a question that it changed is put whole.
+            await self._read_out(call, words, call.heard_opening if words.startswith(call.heard_opening) else "")
+
+    async def _read_out(self, call: Call, question: str, known: str = "") -> None:
+        heard = len(known) + await self.delivery.speak_only(self._agent, question[len(known) :])
+        if heard >= len(question):
+            await self._log.append(QuestionHeard(call=call.request.id))
+        elif (opening := opening_before(question, heard)) != call.heard_opening:
+            await self._log.append(QuestionCut(call=call.request.id, heard=opening))
 
     async def _answer(self, name: str) -> None:
         cast, standing, agent = self._cast, self._standing, self._app.agents[name]

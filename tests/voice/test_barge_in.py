@@ -108,6 +108,24 @@ async def test_a_yes_over_the_last_word_of_a_confirmation_has_it_put_again():
         assert paid == [30]
 
 
+@pytest.mark.parametrize(("fees", "again"), [((2, 2), 17 / 15), ((2, 3), 46 / 15)])
+@in_virtual_time
+async def test_a_confirmation_is_put_again_from_the_sentence_that_was_cut_unless_it_has_changed(fees, again):
+    quotes = iter(fees)
+    text = "I will pay {{ args.amount }} with a fee of {{ prepared }}. Shall I go ahead?"
+    pay, paid = payments(confirm=text, prepare=lambda: next(quotes))
+    async with phone(calling("pay", amount=30), "Paid.", agents={"clerk": {"tools": [pay]}}) as call:
+        await call.says("Pay.", at=1, to=2)
+        await call.says("Yes.", at=5, to=5.3)
+        await call.until(14)
+        began, ended = call.line.spans[-1]
+        assert (paid, len(call.line.spans), ended - began) == ([], 2, approx(again, abs=0.2))
+
+        await call.says("Yes.", at=14, to=14.3)
+        await call.until(16)
+        assert paid == [30]
+
+
 @in_virtual_time
 async def test_a_caller_who_carries_on_after_the_agent_has_begun_is_one_request():
     async with phone("Coming right up, one latte.", "Both noted.") as call:

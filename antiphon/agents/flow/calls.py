@@ -36,6 +36,7 @@ class Call:
     put: bool = False
     """Whether its question, of either kind, stands."""
     heard: bool = False
+    heard_opening: str = ""
     answer: UserSaid | None = None
     decided: Decided | None = None
     started: int | None = None

@@ -13,6 +13,7 @@ from antiphon.agents.templates import as_text
 
 _PENDING = {Phase.ASKED: "Not run yet: it is waiting for a person's approval."}
 _STILL_RUNNING = "Still running. Do not call it again: you will be given the result."
+_BETWEEN_SENTENCES = re.compile(r"(?<=[^.]{4}[.!?])\s+")
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,15 @@ def worded(asked: ConfirmationAsked) -> str:
     words = " ".join(["", *(word.strip('.,;:!?()"') for word in asked.text.split()), ""])
     values = {name.replace("_", " "): as_text(value) for name, value in asked.arguments.items()}
     unsaid = [f"{name}: {value}" for name, value in values.items() if value and f" {value} " not in words]
-    *opening, last = re.split(r"(?<=[^.]{4}[.!?])\s+", asked.text)
+    *opening, last = _BETWEEN_SENTENCES.split(asked.text)
     return " ".join([*opening, f"({'; '.join(unsaid)}).", last]) if unsaid else asked.text
+
+
+def opening_before(question: str, position: int) -> str:
+    """The sentences that end by there, short of the last."""
+    return question[
+        : max([0, *(gap.end() for gap in _BETWEEN_SENTENCES.finditer(question) if gap.start() <= position)])
+    ]
 
 
 def pieces_for(standing: Standing, agent: str, parent: Call | None) -> list[Piece]:

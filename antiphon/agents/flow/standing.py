@@ -111,6 +111,8 @@ class Standing:
                 call = self.calls[event.call]
                 self.dialogue += [call.asked] if call.asked and call.asked.by == "user" and not call.heard else []
                 call.heard = True
+            case logged.QuestionCut():
+                self.calls[event.call].heard_opening = event.heard
             case logged.QuestionMissed():
                 self.calls[event.call].put, self.calls[event.call].answer = False, None
             case logged.Decided():
