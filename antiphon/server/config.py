@@ -10,7 +10,7 @@ from pydantic import Field
 from antiphon.agents.app.settings import Secret, Settings, checked
 
 _ICE_URL = re.compile(r"(stuns?|turns?):[^\s/]+")
-_CALLS_A_CORE = 6
+_CALLS_A_CORE = 8
 
 
 class IceServer(Settings):

@@ -103,6 +103,7 @@ class Call:
                         self._mouth.caller_began()
                 self._hearing.add(frame, speech)
                 self._signal(Sense.SPEECH if speech else Sense.SILENCE)
+                await asyncio.sleep(0)  # A backlog must not hold up other calls.
 
     async def _keep_time(self) -> None:
         began = self._loop.time()

@@ -1,9 +1,7 @@
-"""The two voice detectors: Silero, and WebRTC's."""
+"""The two voice detectors: Silero, and WebRTC's. Each judges a frame in less time than a hop to a thread takes."""
 
-import asyncio
 import importlib.util
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -29,23 +27,22 @@ class Silero:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         weights = Path(package.origin).with_name("assets") / "silero_vad_v6.onnx"
         self._network = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-        self._thread = ThreadPoolExecutor(1, "silero")
 
     def listen(self) -> Callable[[Audio], Awaitable[bool]]:
         hidden = cell = np.zeros((1, 1, 128), np.float32)
         context = np.zeros(_CONTEXT_SAMPLES, np.float32)
         before = 0.0
 
-        def judge(frame: Audio) -> bool:
+        async def judge(frame: Audio) -> bool:
             nonlocal hidden, cell, context, before
             window = np.concatenate([context, frame.samples])
             context = window[-_CONTEXT_SAMPLES:]
             chance, hidden, cell = self._network.run(None, {"input": window[None], "h": hidden, "c": cell})
-            speaking = chance.item() > (_STOPS_BELOW if before > _STOPS_BELOW else _STARTS_ABOVE)
+            speaking = float(chance.item()) > (_STOPS_BELOW if before > _STOPS_BELOW else _STARTS_ABOVE)
             before = chance.item()
             return speaking
 
-        return lambda frame: asyncio.wrap_future(self._thread.submit(judge, frame))
+        return judge
 
 
 class WebRtcDetector:
@@ -53,7 +50,7 @@ class WebRtcDetector:
         detector = webrtcvad.Vad(3)
 
         async def judge(frame: Audio) -> bool:
-            # It takes 30 ms exactly, and a few microseconds, which is less than a hop to a thread.
+            # It takes 30 ms exactly.
             return bool(detector.is_speech(frame.pcm[: HEARING_RATE * 30 // 1000 * 2], HEARING_RATE))
 
         return judge

@@ -55,9 +55,10 @@ class Echo:
         self._heard = np.concatenate([self._heard[FRAME_SAMPLES:], frame.samples])
         self._aired += len(due)
         if not speech:
-            self._run, self._noise = 0, min(1.05 * self._noise + 1e-6, float(_spectra(frame.samples).sum()))
+            power = float(np.square(frame.samples * _TAPER).sum()) * FRAME_SAMPLES / 2  # The sum of its spectrum.
+            self._run, self._noise = 0, min(1.05 * self._noise + 1e-6, power)
             return frame, False
-        if self._now >= self._searched + _SEARCH_EVERY or not self._fits():
+        if self._now >= self._searched + _SEARCH_EVERY or (self._run * FRAME_SAMPLES < _WINDOW and not self._fits()):
             self._search()
         if self._fits():
             self._run = 0

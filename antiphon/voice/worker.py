@@ -1,32 +1,26 @@
-"""A speech model in a child process, which does one job at a time, the most pressing first."""
+"""A speech model in a child process, which does the most pressing jobs first."""
 
 import asyncio
 import contextlib
+import itertools
 import json
-import os
-import signal
-import struct
-import sys
-import traceback
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
-from typing import Any, BinaryIO
 
 from antiphon.agents.child import Child
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.tasks import Tasks
+from antiphon.voice.jobs import SIZES, Message, lanes, pack
 
-Message = tuple[Json, bytes]
-Handler = Callable[[Json, bytes, Callable[[], bool]], Message]
-"""Takes a job's fields, its payload, and a function that says whether it has been called off."""
-
-_SIZES = struct.Struct("<II")
 _LOAD_S = 300
 _JOB_S = 60
+# Once two jobs have met, more are likely to, and each keeps to one core for this long.
+_CROWDED_S = 10
 _ENVIRONMENT = {
-    # NumPy's threads spin after each product, and take a core from the model that runs next.
+    # NumPy's and CTranslate2's threads spin while they wait, and take a core from the model that runs next.
     "OPENBLAS_NUM_THREADS": "1",
+    "GOMP_SPINCOUNT": "3000",
     # Inference is bound by memory, and huge pages make that quicker.
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
 }
@@ -34,6 +28,7 @@ _ENVIRONMENT = {
 
 @dataclass(frozen=True)
 class _Job:
+    number: int
     due: float
     message: Message
     answer: asyncio.Future[Message]
@@ -43,36 +38,44 @@ class Worker:
     def __init__(self, name: str, module: str, *arguments: str) -> None:
         self._name, self._command = name, (module, *arguments)
         self._child: Child | None = None
-        self._waiting: list[_Job] = []
-        self._submitted = asyncio.Event()
+        self._spawning = asyncio.Lock()
+        self._waiting: asyncio.PriorityQueue[tuple[float, int, _Job]] = asyncio.PriorityQueue()
+        self._replies: dict[int, asyncio.Future[Message]] = {}
+        self._numbers = itertools.count()
+        self._wanted = 0
+        self._crowded_until = -math.inf
         self._tasks = Tasks()
 
     async def start(self) -> Json:
         """Return what the child says of its model once that has loaded."""
         facts = await self._spawn()
-        self._tasks.start(self._work())
+        for _ in range(lanes()):
+            self._tasks.start(self._work())
         return facts
 
     async def run(self, fields: Json, payload: bytes = b"", *, within: float = 0) -> Message:
         """Cancelling is safe: a job that waits is skipped, and one that runs is told that it may give up."""
         loop = asyncio.get_running_loop()
-        job = _Job(loop.time() + within, (fields, payload), loop.create_future())
-        self._waiting.append(job)
-        self._submitted.set()
-        return await job.answer
+        job = _Job(next(self._numbers), loop.time() + within, (fields, payload), loop.create_future())
+        if self._wanted:
+            self._crowded_until = loop.time() + _CROWDED_S
+        self._waiting.put_nowait((job.due, job.number, job))
+        self._wanted += 1
+        try:
+            return await job.answer
+        finally:
+            self._wanted -= 1
 
     async def close(self) -> None:
         await self._tasks.close()
-        await self._stop_child()
+        if self._child:
+            await self._child.stop()
 
     async def _work(self) -> None:
         while True:
-            self._waiting = [job for job in self._waiting if not job.answer.done()]
-            if not self._waiting:
-                self._submitted.clear()
-                await self._submitted.wait()
+            *_, job = await self._waiting.get()
+            if job.answer.done():
                 continue
-            job = min(self._waiting, key=lambda job: job.due)
             # Once the caller has cancelled, there is nobody to give the outcome to.
             with contextlib.suppress(asyncio.InvalidStateError):
                 try:
@@ -81,85 +84,58 @@ class Worker:
                     job.answer.set_exception(error)
 
     async def _do(self, job: _Job) -> Message:
-        if not self._child or self._child.process.returncode is not None:
-            await self._spawn()
-        child = self._child
+        async with self._spawning:
+            if not self._child:
+                await self._spawn()
+        child, loop = self._child, asyncio.get_running_loop()
         assert child
-
-        def call_off(answer: asyncio.Future[Message]) -> None:
-            if answer.cancelled():
-                with contextlib.suppress(ProcessLookupError):
-                    child.process.send_signal(signal.SIGUSR1)
-
-        child.stdin.write(_pack(job.message))
-        job.answer.add_done_callback(call_off)
-        try:
-            return await self._receive(child, _JOB_S)
-        finally:
-            job.answer.remove_done_callback(call_off)
+        reply = self._replies[job.number] = loop.create_future()
+        fields, payload = job.message
+        alone = loop.time() > self._crowded_until
+        child.stdin.write(pack(({"number": job.number, "job": fields, "alone": alone}, payload)))
+        job.answer.add_done_callback(
+            lambda _: None if reply.done() else child.stdin.write(pack(({"call_off": job.number}, b"")))
+        )
+        if not (await asyncio.wait([reply], timeout=_JOB_S))[0]:
+            child.process.kill()
+            await asyncio.gather(reply, return_exceptions=True)
+            raise self._failure("hung")
+        return self._opened(reply.result())
 
     async def _spawn(self) -> Json:
-        await self._stop_child()
-        self._child = await Child.start(*self._command, environment=_ENVIRONMENT)
+        child = await Child.start(*self._command, environment=_ENVIRONMENT)
         try:
-            facts, _ = await self._receive(self._child, _LOAD_S)
-        except BaseException:
-            await self._stop_child()
+            facts, _ = self._opened(await asyncio.wait_for(_receive(child), _LOAD_S))
+        except BaseException as error:
+            await child.stop()
+            if isinstance(error, TimeoutError | asyncio.IncompleteReadError):
+                raise self._failure("hung" if isinstance(error, TimeoutError) else "crashed") from None
             raise
+        self._child = child
+        self._tasks.start(self._collect(child))
         return facts
 
-    async def _receive(self, child: Child, seconds: float) -> Message:
-        try:
-            async with asyncio.timeout(seconds):
-                sizes = _SIZES.unpack(await child.stdout.readexactly(_SIZES.size))
-                fields, payload = [await child.stdout.readexactly(size) for size in sizes]
-        except (TimeoutError, asyncio.IncompleteReadError) as error:
-            await self._stop_child()
-            fate = "hung" if isinstance(error, TimeoutError) else "crashed"
-            raise AntiphonError("speech_failed", f"{self._name} {fate}.") from None
-        if "error" in (answer := json.loads(fields)):
-            raise AntiphonError("speech_failed", f"{self._name} failed: {answer['error']}")
-        return answer, payload
+    async def _collect(self, child: Child) -> None:
+        with contextlib.suppress(asyncio.IncompleteReadError):
+            while True:
+                message = await _receive(child)
+                self._replies.pop(message[0]["number"]).set_result(message)
+        self._child = None
+        while self._replies:
+            self._replies.popitem()[1].set_exception(self._failure("crashed"))
+        await child.stop()
 
-    async def _stop_child(self) -> None:
-        child, self._child = self._child, None
-        if child:
-            await child.stop()
+    def _opened(self, message: Message) -> Message:
+        fields, payload = message
+        if "error" in fields:
+            raise self._failure(f"failed: {fields['error']}")
+        return fields["answer"], payload
 
-
-def processors() -> int:
-    """How many threads a model gets. These small ones gain nothing from more than four."""
-    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(allowed, 4)
+    def _failure(self, fate: str) -> AntiphonError:
+        return AntiphonError("speech_failed", f"{self._name} {fate}.")
 
 
-def serve(load: Callable[[], tuple[Json, Handler]]) -> None:
-    """The child's side. `load` returns facts about the model, and what does its jobs."""
-    jobs, answers, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
-    called_off: list[Any] = []
-    signal.signal(signal.SIGUSR1, lambda *signalled: called_off.append(signalled))
-    try:
-        facts, do = load()
-    except Exception as error:
-        _answer(answers, ({"error": f"{type(error).__name__}: {error}"}, b""))
-        return
-    _answer(answers, (facts, b""))
-    while header := jobs.read(_SIZES.size):
-        fields, payload = [jobs.read(size) for size in _SIZES.unpack(header)]
-        called_off.clear()
-        try:
-            answer = do(json.loads(fields), payload, lambda: bool(called_off))
-        except Exception as error:
-            traceback.print_exc()
-            answer = {"error": type(error).__name__}, b""
-        _answer(answers, answer)
-
-
-def _answer(answers: BinaryIO, message: Message) -> None:
-    answers.write(_pack(message))
-    answers.flush()
-
-
-def _pack(message: Message) -> bytes:
-    fields, payload = json.dumps(message[0]).encode(), message[1]
-    return _SIZES.pack(len(fields), len(payload)) + fields + payload
+async def _receive(child: Child) -> Message:
+    sizes = SIZES.unpack(await child.stdout.readexactly(SIZES.size))
+    fields, payload = [await child.stdout.readexactly(size) for size in sizes]
+    return json.loads(fields), payload

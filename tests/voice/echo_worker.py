@@ -3,17 +3,20 @@
 import os
 import time
 
-from antiphon.voice.worker import serve
+from antiphon.voice.jobs import serve
 
 
-def do(job, payload, called_off):
-    if job.get("do") == "crash":
+def do(job):
+    order = job.fields.get("do")
+    if order == "crash":
         os._exit(1)
-    if job.get("do") == "raise":
+    if order == "raise":
         raise ValueError
-    while job.get("do") == "wait" and not called_off():
-        time.sleep(0.01)
-    return job, payload
+    if order == "wait":
+        job.called_off.wait()
+    if order == "hang":
+        time.sleep(60)
+    return {"alone": job.alone} if order == "tell" else job.fields, job.payload
 
 
 if __name__ == "__main__":

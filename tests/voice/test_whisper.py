@@ -43,6 +43,18 @@ def test_speech_longer_than_the_short_window_is_heard_to_its_end(base):
     assert words(hear(base, spoken(text)))[-2:] == ["before", "dinner"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Good morning.",
+        "My card was declined at the station yesterday.",
+        "The parcel came this morning, but the box was open. I called last week and nobody called me back.",
+    ],
+)
+def test_speech_of_any_length_is_heard_once_and_whole(base, text):
+    assert words(hear(base, spoken(text))) == words(text)
+
+
 def test_a_hint_settles_the_spelling_of_a_name(base):
     speech = spoken("I would like to speak to Katharyn.")
 

@@ -12,6 +12,7 @@ from antiphon.voice.worker import Worker
 @pytest.fixture
 async def worker(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
+    monkeypatch.setattr("antiphon.voice.worker.lanes", lambda: 1)
     worker = Worker("Echo", "echo_worker")
     await worker.start()
     yield worker
@@ -35,6 +36,24 @@ async def test_a_cancelled_job_is_called_off(worker):
         await asyncio.wait_for(worker.run({"do": "wait"}), 1)
 
     assert await worker.run({"n": 2}, b"pcm") == ({"n": 2}, b"pcm")
+
+
+async def test_a_job_may_take_several_cores_until_two_have_met(worker):
+    async def alone():
+        return (await worker.run({"do": "tell"}))[0]["alone"]
+
+    assert [await alone(), await alone()] == [True, True]
+    await asyncio.gather(alone(), alone())
+    assert not await alone()
+
+
+async def test_a_child_that_hangs_is_replaced(worker, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("antiphon.voice.worker._JOB_S", 0.1)
+        with pytest.raises(AntiphonError, match="Echo hung"):
+            await worker.run({"do": "hang"})
+
+    assert await worker.run({"n": 2}) == ({"n": 2}, b"")
 
 
 @pytest.mark.parametrize(("fault", "message"), [("crash", "Echo crashed"), ("raise", "Echo failed: ValueError")])

@@ -13,9 +13,9 @@ from faster_whisper.tokenizer import Tokenizer
 
 from antiphon.agents.models.protocol import Json
 from antiphon.voice.audio import HEARING_RATE, Audio
+from antiphon.voice.jobs import Handler, Job, Message, lanes, release_memory, serve, threads_alone
 from antiphon.voice.whisper.encoding import Encoder
 from antiphon.voice.whisper.loops import is_repetition, loop_start
-from antiphon.voice.worker import Handler, Message, processors, serve
 
 _UNTIMED_S = 8
 _TOKENS_A_SECOND, _SPARE_TOKENS = 10, 12
@@ -33,9 +33,9 @@ class _Reading:
 
 
 class Decoder:
-    def __init__(self, folder: str, device: str) -> None:
+    def __init__(self, folder: str, device: str, *, threads: int = 0, at_once: int = 1) -> None:
         precision = "int8" if device == "cpu" else "auto"
-        self.model = WhisperModel(folder, device=device, compute_type=precision, cpu_threads=processors())
+        self.model = WhisperModel(folder, device, compute_type=precision, cpu_threads=threads, num_workers=at_once)
         self._encoder = Encoder(self.model)
         self.transcribe(Audio(bytes(HEARING_RATE), HEARING_RATE), "en", [], "", lambda: False)
 
@@ -91,22 +91,26 @@ def _words(text: str) -> str:
     return " ".join(["", *re.findall(r"\w+", text.lower()), ""])
 
 
-def _decoder(folder: str) -> Decoder:
+def _decoders(folder: str) -> tuple[Decoder, Decoder]:
+    """For a job that is alone, and for one that is not. A model's threads are fixed when it loads."""
     if ctranslate2.get_cuda_device_count():
         try:
-            return Decoder(folder, "cuda")
+            return (decoder := Decoder(folder, "cuda", at_once=lanes())), decoder
         except RuntimeError as error:
             print(f"Whisper runs on the CPU, because CUDA failed: {error}", file=sys.stderr)
-    return Decoder(folder, "cpu")
+    narrow = Decoder(folder, "cpu", threads=1, at_once=lanes())
+    release_memory()
+    return Decoder(folder, "cpu", threads=threads_alone()) if threads_alone() > 1 else narrow, narrow
 
 
 def _load() -> tuple[Json, Handler]:
-    decoder = _decoder(sys.argv[1])
+    wide, narrow = _decoders(sys.argv[1])
 
-    def do(job: Json, pcm: bytes, called_off: Callable[[], bool]) -> Message:
-        return {"text": decoder.transcribe(Audio(pcm, HEARING_RATE), called_off=called_off, **job)}, b""
+    def do(job: Job) -> Message:
+        decoder, speech = wide if job.alone else narrow, Audio(job.payload, HEARING_RATE)
+        return {"text": decoder.transcribe(speech, called_off=job.called_off.is_set, **job.fields)}, b""
 
-    return {"languages": decoder.model.supported_languages, "device": decoder.model.model.device}, do
+    return {"languages": wide.model.supported_languages, "device": wide.model.model.device}, do
 
 
 if __name__ == "__main__":

@@ -32,7 +32,8 @@ class Encoder:
         """The quick encoding, and then the full one. A GPU has time for the full one at once."""
         spoken = -(-len(speech) * _POSITIONS_A_SECOND // HEARING_RATE)
         if self._silence is not None and (end := max(_LEAST, spoken + _LEAST_SILENCE)) < _FULL:
-            own = end if spoken <= _FEW_WORDS else spoken + _OWN_SILENCE
+            # Long speech would save little, and can lose its last sentence.
+            own = spoken + _OWN_SILENCE if spoken > _FEW_WORDS and end == _LEAST else end
             yield StorageView.from_array(np.hstack([np.array(self._encode(speech, own)), self._silence[:, own:end]]))
         yield self._encode(speech, _FULL)
 
