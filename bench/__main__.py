@@ -38,7 +38,8 @@ def _benchmark(options: Options) -> int:
     clips = load_clips(options.speech or _synthetic_speech(), options.trials)
     contest = Contest(options.trials, clips, options.turns, options.calls, report)
     # Everything is downloaded first, so that the figures are taken close together and on a quiet machine.
-    started = ([] if options.webhook else [contestants.antiphon()]) + [*map(contestants.peer, options.against)]
+    started = [] if options.webhook else [contestants.antiphon(options.app)]
+    started += map(contestants.peer, options.against)
     finished = []
     if options.webhook:
         finished.append(_attempt("webhook", contest.measure_running(options.webhook, options.llm_port)))

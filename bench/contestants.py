@@ -14,6 +14,7 @@ from bench.errors import BenchError
 
 PEERS = ["pipecat", "pipecat-tuned", "livekit", "livekit-tuned"]
 _HERE = Path(__file__).resolve().parent
+APP = _HERE / "bench.yaml"
 
 
 @dataclass(frozen=True)
@@ -25,15 +26,16 @@ class Contestant:
     command: Callable[[int, Path], list[str]]
 
 
-def antiphon() -> Contestant:
+def antiphon(app: Path) -> Contestant:
     program = Path(sysconfig.get_path("scripts")) / "antiphon"
     if not program.exists():
         raise BenchError(f"there is no {program}; run the benchmark with `make bench`")
     _shared_weights()  # Fetched now, where the progress bars show and no start is being waited for.
 
     def command(port: int, folder: Path) -> list[str]:
+        (host := folder / "host.yaml").write_text("limits: {calls: 1000}")  # So that `load` can look past the limit.
         database = f"sqlite:///{folder / 'bench.db'}"
-        return [str(program), "serve", str(_HERE / "bench.yaml"), "--port", str(port), "--db", database]
+        return [str(program), "serve", str(app.resolve()), "--port", str(port), "--db", database, "--config", str(host)]
 
     return Contestant("antiphon", "/apps/bench/twilio/voice", command)
 

@@ -7,13 +7,14 @@ from pathlib import Path
 from yarl import URL
 
 from bench.carrier import LOOPBACK
-from bench.contestants import PEERS
+from bench.contestants import APP, PEERS
 from bench.trials import TRIALS
 
 
 @dataclass(frozen=True)
 class Options:
     trials: list[str]
+    app: Path
     speech: Path | None
     against: list[str]
     turns: int
@@ -28,6 +29,9 @@ def parse(arguments: list[str]) -> Options:
     )
     add = parser.add_argument
     add("trials", nargs="*", type=_trial, metavar="TRIAL", help=f"any of {', '.join(TRIALS)} (default: orders)")
+    add(
+        "--app", type=Path, default=APP, metavar="FILE", help="a changed copy of bench/bench.yaml for Antiphon to serve"
+    )
     add("--speech", type=Path, metavar="FOLDER", help="recordings with an index.json (default: synthesised callers)")
     add("--against", nargs="+", choices=PEERS, default=[], metavar="PEER", help=f"any of {', '.join(PEERS)}")
     add("--peers", action="store_const", const=PEERS, dest="against", help="measure every peer too")

@@ -25,6 +25,7 @@ LONG_REPLY = (
 TRIALS = {
     "orders": "orders",
     "hesitations": "hesitations",
+    "first_pause": "hesitations",
     "digits": "digits",
     "barge_in": "orders",
     "noise": "noises",
@@ -94,6 +95,11 @@ class Trials:
     async def hesitations(self) -> Json:
         """The same, with a 700 ms pause inside each request: the agent should not cut in."""
         return await self._one_call("hesitations")
+
+    async def first_pause(self) -> Json:
+        """Each of those as the first turn of a call, when nothing is known of the caller's pace."""
+        results = [await self._converse([clip]) for clip in self.clips["hesitations"][: self.turns]]
+        return {"turns": len(results)} | {key: sum(each[key] for each in results) for key in ("cut_in", "unanswered")}
 
     async def digits(self) -> Json:
         """The same, with one-word answers: none should go unanswered."""
