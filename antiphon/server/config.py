@@ -1,7 +1,6 @@
 """The settings that belong to the host and not to an app, which `server.yaml` holds."""
 
 import ipaddress
-import os
 import re
 from typing import Annotated
 
@@ -10,7 +9,6 @@ from pydantic import Field
 from antiphon.agents.app.settings import Secret, Settings, checked
 
 _ICE_URL = re.compile(r"(stuns?|turns?):[^\s/]+")
-_CALLS_A_CORE = 8
 
 
 class IceServer(Settings):
@@ -45,8 +43,8 @@ class WebRtc(Settings):
 
 
 class HostLimits(Settings):
-    calls: int = Field(default_factory=lambda: _CALLS_A_CORE * min(os.cpu_count() or 1, 4), ge=0)
-    """How many calls may be in progress. One more is refused."""
+    calls: int | None = Field(default=None, ge=0)
+    """How many calls may be in progress. One more is refused. By default, what this host can keep quick."""
 
 
 class ServerConfig(Settings):

@@ -26,6 +26,7 @@ from antiphon.server.config import ServerConfig
 from antiphon.server.conversation import Session
 from antiphon.server.database.store import SqlStore
 from antiphon.server.models import Models
+from antiphon.server.speech import call_capacity
 from antiphon.server.tools import open_toolbox
 from antiphon.voice.calls import Calls
 
@@ -64,7 +65,8 @@ class Server:
         self._tasks, self._tool_tasks = Tasks(), Tasks()
         self._connections = contextlib.AsyncExitStack()
         self._models = Models(self._tasks)
-        self._calls = Calls(self._config.limits.calls)
+        limit = self._config.limits.calls
+        self._calls = Calls(call_capacity(app for _, app, _ in self._apps.values()) if limit is None else limit)
         ice_servers = [each.model_dump(exclude_none=True) for each in self._config.ice_servers]
         webrtc = self._config.webrtc
         self._channels = Channels(self._served, Network(ice_servers, webrtc.public_address, webrtc.port_range))

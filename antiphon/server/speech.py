@@ -1,8 +1,8 @@
-"""Builds the speech engines that an app names."""
+"""Builds the speech engines that an app names, and knows how many calls they can carry."""
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from typing import Any, Protocol, TypeVar
 
 from antiphon.agents.app.connections import Detection, Recognition, Synthesis
@@ -15,6 +15,7 @@ from antiphon.voice.clauses import clauses_of
 from antiphon.voice.detectors import Silero, WebRtcDetector
 from antiphon.voice.engines import Detector, Engines, Recogniser, Synthesiser
 from antiphon.voice.fallback import RecogniserPair, SynthesiserPair
+from antiphon.voice.jobs import cores
 from antiphon.voice.piper.synthesiser import Piper
 from antiphon.voice.rehearsed import Rehearsed
 from antiphon.voice.remote.endpoint import AudioEndpoint
@@ -26,6 +27,14 @@ T = TypeVar("T")
 C = TypeVar("C", Whisper, Piper, AudioEndpoint)
 
 _REHEARSE_AGAIN_S = 60
+# Both are measured; see docs/benchmarks.md. All calls share one event loop, and so one core.
+_CALLS_A_CORE, _CALLS_A_LOOP = 8, 40
+
+
+def call_capacity(apps: Iterable[App]) -> int:
+    engines = [each for app in apps for each in (app.speech.stt, app.common_voice, *app.own_voices.values())]
+    remote = all(isinstance(each, Recognition | Synthesis) and each.base_url for each in engines)
+    return _CALLS_A_LOOP if remote else min(_CALLS_A_CORE * cores(), _CALLS_A_LOOP)
 
 
 class _Share(Protocol):

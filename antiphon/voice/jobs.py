@@ -46,7 +46,7 @@ def lanes() -> int:
 
 
 def release_memory() -> None:
-    """Loading a model frees about as much as it keeps, and glibc would hold on to that."""
+    """For after loading or a rare large job, since glibc would hold on to the hundreds of megabytes they free."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
 

@@ -204,3 +204,14 @@ async def test_a_session_resumes_though_the_voices_of_its_version_are_gone(serve
     resumed = await (await serve(shop())).server.session("shop", id=session.id)
 
     assert [event.text async for event in resumed.send("Hi") if event.type == "agent"] == ["You said: Hi"]
+
+
+@pytest.mark.parametrize(
+    ("cores", "remote", "calls"), [(2, [], 16), (2, ["stt"], 16), (2, ["stt", "tts"], 40), (64, [], 40)]
+)
+def test_the_default_limit_on_calls_follows_the_cores_unless_all_speech_is_remote(monkeypatch, cores, remote, calls):
+    monkeypatch.setattr(speech, "cores", lambda: cores)
+    endpoint = {"base_url": "http://127.0.0.1:1/v1", "model": "any"}
+    engines = {"stt": endpoint, "tts": endpoint | {"voice": "bella"}}
+
+    assert speech.call_capacity([shop(speech={name: engines[name] for name in remote})]) == calls

@@ -11,6 +11,7 @@ from ctranslate2 import StorageView
 from faster_whisper import WhisperModel
 
 from antiphon.voice.audio import HEARING_RATE, Samples
+from antiphon.voice.jobs import release_memory
 
 _POSITIONS_A_SECOND = 50
 _FULL = 30 * _POSITIONS_A_SECOND
@@ -35,7 +36,9 @@ class Encoder:
             # Long speech would save little, and can lose its last sentence.
             own = spoken + _OWN_SILENCE if spoken > _FEW_WORDS and end == _LEAST else end
             yield StorageView.from_array(np.hstack([np.array(self._encode(speech, own)), self._silence[:, own:end]]))
-        yield self._encode(speech, _FULL)
+        full = self._encode(speech, _FULL)
+        release_memory()
+        yield full
 
     def _encode(self, speech: Samples, positions: int) -> StorageView:
         padded = np.pad(speech, (0, positions * HEARING_RATE // _POSITIONS_A_SECOND - len(speech)))
