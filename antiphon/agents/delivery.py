@@ -13,8 +13,11 @@ from antiphon.agents.stopwatch import Stopwatch
 
 
 class Speaker(Protocol):
+    joined: int
+    """The last event before its call began."""
+
     @property
-    def filler_due(self) -> float | None:
+    def filler_start(self) -> float | None:
         """When the filler for the present silence starts or started, by the loop's clock."""
 
     async def speak(self, draft: Draft) -> int | None:
@@ -80,11 +83,11 @@ class Delivery:
             raise draft.outcome
         return self.as_event(draft, said, completion, None)
 
-    async def speak_only(self, agent: str, text: str) -> int:
+    async def speak_only(self, draft: Draft) -> int:
         """Say aloud what clients in text get in another way. Return how many characters came before any answer."""
         if self.stopped.done() or not (speaker := self._speaker()):
             return 0
-        self._take(draft := Draft.fixed(agent, text))
+        self._take(draft)
         began, heard = self._loop.time(), await speaker.speak(draft)
         self._stopwatch.leave_out(began)
         if draft.stopped.done():

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Self
 
 from antiphon.agents.errors import AntiphonError
@@ -28,6 +28,8 @@ class Draft:
         self.began = self.deadline = asyncio.get_running_loop().time()
         self.first_output: float | None = None
         self.interruptible = True
+        self.verbatim = False
+        """Whether all of it is to be read out, even what looks like code or a link."""
         self.heeded: int | None = None
         """If a caller cut it, how many characters they had heard when they began to speak."""
         self.timing: Timing | None = None
@@ -72,14 +74,20 @@ class Draft:
             self.stopped.set_result(None)
         self._wake_readers()
 
-    def expect_output_by(self, when: float) -> None:
+    def expect_output_by(self, when: Callable[[], float]) -> None:
+        """That time may be put off while it is waited for."""
+        if self.first_output is not None or not self._writing or self._writing.done():
+            return
+        due = when()
+
         def check() -> None:
-            if self.first_output is None:
+            if when() > due:
+                self.expect_output_by(when)
+            elif self.first_output is None:
                 self.fail(AntiphonError("model_timeout", "The model did not begin its answer in time."))
 
-        if self._writing and not self._writing.done():
-            timer = asyncio.get_running_loop().call_at(when, check)
-            self._writing.add_done_callback(lambda _: timer.cancel())
+        timer = asyncio.get_running_loop().call_at(due, check)
+        self._writing.add_done_callback(lambda _: timer.cancel())
 
     def fail(self, error: AntiphonError) -> None:
         if self._writing:

@@ -114,14 +114,16 @@ class QuestionHeard(Logged):
 
     type: Literal["question_heard"] = "question_heard"
     call: str
+    timing: Timing | None = None
 
 
 class QuestionCut(Logged):
-    """The caller broke into one, having heard these opening sentences."""
+    """The caller broke into one, having heard this much of it."""
 
     type: Literal["question_cut"] = "question_cut"
     call: str
-    heard: str
+    text: str
+    timing: Timing | None = None
 
 
 class QuestionMissed(Logged):

@@ -47,3 +47,7 @@ _PHRASES: dict[str, dict[Phrase, str]] = {
 
 def phrase(name: Phrase, language: str) -> str:
     return _PHRASES.get(language, _PHRASES["en"])[name]
+
+
+def yes_or_no(value: bool, language: str) -> str:
+    return (("нет", "да") if language == "ru" else ("no", "yes"))[value]

@@ -22,7 +22,7 @@ from antiphon.agents.events import (
     Trouble,
 )
 from antiphon.agents.flow.calls import Call, Phase
-from antiphon.agents.flow.history import opening_before, worded
+from antiphon.agents.flow.questions import opening_before, worded
 from antiphon.agents.flow.standing import Move
 from antiphon.agents.log import Log
 from antiphon.agents.models.protocol import Completion
@@ -95,9 +95,9 @@ class Reply:
                 await self.delivery.say(self._agent, remark.text, interruptible=remark.interruptible)
             )
         elif not call.asked:
-            await self.delivery.speak_only(self._agent, call.request.arguments["question"])
+            await self.delivery.speak_only(Draft.fixed(self._agent, call.request.arguments["question"]))
         else:
-            await self._read_out(call, worded(call.asked))
+            await self._read_out(call, worded(call.asked, self._app.language_code))
 
     async def _make(self, move: Move) -> None:
         standing, step = self._standing, self._standing.place.step
@@ -141,16 +141,25 @@ class Reply:
             event = event.model_copy(update={"spoken": self._speaker() is not None})
         await self._log.commit(lambda: [event] if call.phase is Phase.UNASKED else [])
         if isinstance(event, ConfirmationAsked) and event.spoken and call.put:
-            words = worded(event) if event.by == "user" else self._app.phrase("operator")
-            # `prepare` has run again, and a question that it changed is put whole.
-            await self._read_out(call, words, call.heard_opening if words.startswith(call.heard_opening) else "")
+            words = worded(event, self._app.language_code) if event.by == "user" else self._app.phrase("operator")
+            await self._read_out(call, words, self._opening_heard(call, words))
+
+    def _opening_heard(self, call: Call, question: str) -> str:
+        """Nothing if that was on an earlier call, or if `prepare`, which has run again, changed it."""
+        cut, speaker = call.cut, self._speaker()
+        if not (cut and speaker and cut.seq > speaker.joined and question.startswith(cut.text)):
+            return ""
+        return opening_before(question, len(cut.text))
 
     async def _read_out(self, call: Call, question: str, known: str = "") -> None:
-        heard = len(known) + await self.delivery.speak_only(self._agent, question[len(known) :])
+        (draft := Draft.fixed(self._agent, question[len(known) :])).verbatim = True
+        heard = len(known) + await self.delivery.speak_only(draft)
         if heard >= len(question):
-            await self._log.append(QuestionHeard(call=call.request.id))
-        elif (opening := opening_before(question, heard)) != call.heard_opening:
-            await self._log.append(QuestionCut(call=call.request.id, heard=opening))
+            await self._log.append(QuestionHeard(call=call.request.id, timing=draft.timing))
+        elif not call.heard:
+            await self._log.append(
+                QuestionCut(call=call.request.id, text=question[:heard].rstrip(), timing=draft.timing)
+            )
 
     async def _answer(self, name: str) -> None:
         cast, standing, agent = self._cast, self._standing, self._app.agents[name]
@@ -161,8 +170,8 @@ class Reply:
             if standing.move is not Move.ACT:
                 return
         seen, draft = standing.seq, self._draft(name)
-        if (speaker := self._speaker()) and agent.voice.llm_timeout_ms:
-            draft.expect_output_by(max(draft.began, speaker.filler_due or 0) + agent.voice.llm_timeout_ms / 1000)
+        if (speaker := self._speaker()) and (allowed_ms := agent.voice.llm_timeout_ms):
+            draft.expect_output_by(lambda: max(draft.began, speaker.filler_start or 0) + allowed_ms / 1000)
         said: list[Event] = []
         if agent.speaks:
             text, completion = await self.delivery.give(draft)
@@ -226,9 +235,8 @@ class Reply:
             self._log.announce(Trouble(failure.code, failure.message))
         if not timed_out:
             with contextlib.suppress(AntiphonError):
-                await self.delivery.speak_only(
-                    self._agent, self._app.phrase("limit_exceeded" if at_limit else "failed")
-                )
+                apology = self._app.phrase("limit_exceeded" if at_limit else "failed")
+                await self.delivery.speak_only(Draft.fixed(self._agent, apology))
         self._stopwatch.restart()
         return stored and self._standing.move is not Move.WAIT
 

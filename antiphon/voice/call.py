@@ -11,13 +11,14 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import CallState, Event, Notice, Timing, Trouble
 from antiphon.agents.session import Session
 from antiphon.agents.tasks import Tasks
+from antiphon.agents.tools.consent import is_nod
 from antiphon.voice import endings
 from antiphon.voice.echo import Echo
 from antiphon.voice.engines import Engines
 from antiphon.voice.frames import Frames
 from antiphon.voice.hearing import Hearing
 from antiphon.voice.line import Line, Played
-from antiphon.voice.manners import fillers_for, manner_for, voice_for
+from antiphon.voice.manners import fillers_for, has_sequel, manner_for, voice_for
 from antiphon.voice.mouth import Mouth
 from antiphon.voice.signals import Command, Commit, Order, Recognise, Recognised, Sense, Signal, StartDraft
 from antiphon.voice.turns import Playing, Quiet, Turns, Working
@@ -32,6 +33,7 @@ _RECOGNITION_S = 15.0
 class Call:
     def __init__(self, session: Session, line: Line, engines: Engines) -> None:
         self._session, self._standing, self._line, self._engines = session, session.log.standing, line, engines
+        self.joined = self._standing.seq
         self._loop = asyncio.get_running_loop()
         self._tasks = Tasks()
         self._turns = Turns(self._loop.time())
@@ -49,11 +51,11 @@ class Call:
         self._errands: asyncio.Queue[Callable[[], Awaitable[None]]] = asyncio.Queue()
 
     @property
-    def filler_due(self) -> float | None:
-        return self._turns.filler_due
+    def filler_start(self) -> float | None:
+        return self._turns.filler_start
 
     async def run(self) -> None:
-        """Until either side hangs up. A reply then ends at the last word heard, or with none goes on in text."""
+        """Until either side hangs up. A reply then ends at the last word heard, or with none may go on in text."""
         session = self._session
         with session.log.followed_by(self._follow):
             session.speaker = self
@@ -80,6 +82,8 @@ class Call:
                 stages |= {"first_token": draft.first_output} if draft.first_output else {}
                 since = self._turns.turn_ended
                 draft.timing = Timing(**{f"{stage}_ms": round((at - since) * 1000) for stage, at in stages.items()})
+            elif sense is Sense.AGENT_QUIET and has_sequel(self._standing, draft):
+                sense = Sense.AGENT_BREATHING
             self._signal(sense)
 
         return None if self._line.closed.is_set() else await self._mouth.speak(draft, tell)
@@ -203,7 +207,7 @@ class Call:
         self._stages["recognition"] = self._loop.time()
         wait_s = endings.wait_after(text, decisive=self._standing.question is not None)
         brisk, wait_s = wait_s < endings.USUAL_S, wait_s * voice_for(self._standing).patience
-        nod = endings.is_backchannel(text) and not (self._mouth.was_asking or self._remarking)
+        nod = is_nod(text) and not (self._mouth.was_asking or self._remarking)
         self._signal(Recognised(take, text, endings.USUAL_S if nod and self._mouth.draft else wait_s, nod, brisk))
 
     async def _run_errands(self) -> None:

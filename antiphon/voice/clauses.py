@@ -33,9 +33,9 @@ class Clause:
 
 
 class Clauses:
-    def __init__(self, language: str) -> None:
+    def __init__(self, language: str, *, verbatim: bool = False) -> None:
         self._language = _LANGUAGES.get(language, Language())
-        self._words, self._markup = Words(), Markup()
+        self._words, self._markup = Words(), Markup(verbatim=verbatim)
         self._start = self._end = self._count = 0
         self._text = self._earlier = ""
         """The clause so far and the end of those before it, without their markup."""

@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import math
 import os
 import struct
 import sys
@@ -10,6 +11,7 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import BinaryIO
 
 from antiphon.agents.models.protocol import Json
@@ -17,6 +19,7 @@ from antiphon.agents.models.protocol import Json
 Message = tuple[Json, bytes]
 SIZES = struct.Struct("<II")
 """Those of a message's fields and payload, which follow."""
+_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,10 @@ Handler = Callable[[Job], Message]
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """Those that this process may run on, or fewer if its container has a quota."""
+    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    quota, period = _QUOTA.read_text().split() if _QUOTA.exists() else ("max", "")
+    return allowed if quota == "max" else min(allowed, math.ceil(int(quota) / int(period)))
 
 
 def threads_alone() -> int:
@@ -58,7 +64,8 @@ def pack(message: Message) -> bytes:
 
 def serve(load: Callable[[], tuple[Json, Handler]]) -> None:
     """`load` returns facts about the model, and what does its jobs, which is called from several threads."""
-    orders, answers, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
+    orders, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a library prints must not get among the answers.
     try:
         facts, do = load()
     except Exception as error:

@@ -22,6 +22,8 @@ class Line(abc.ABC):
 
     echoes_marks = False
     """Whether it is known to, before the first has come back."""
+    has_text = True
+    """Whether its user can read a reply once the call is over."""
 
     def __init__(self, rate: int) -> None:
         self.rate = rate

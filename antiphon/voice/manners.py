@@ -4,6 +4,8 @@ from antiphon.agents.app.voice import Fillers, Voice
 from antiphon.agents.draft import Draft
 from antiphon.agents.flow.calls import Phase
 from antiphon.agents.flow.standing import Standing
+from antiphon.agents.models.protocol import Completion
+from antiphon.agents.tools.builtin import END_CALL
 from antiphon.voice.signals import Manner
 
 
@@ -18,6 +20,16 @@ def voice_for(standing: Standing, draft: Draft | None = None) -> Voice:
 def fillers_for(standing: Standing) -> Fillers | None:
     running = (standing.app.all_tools.get(call.request.source) for call in standing.in_phase(Phase.RUNNING))
     return next((tool.fillers for tool in running if tool and tool.fillers), voice_for(standing).fillers)
+
+
+def has_sequel(standing: Standing, draft: Draft) -> bool:
+    """Whether the reply goes on after it, with something other than a hang-up."""
+    app = standing.app
+    if isinstance(draft.outcome, Completion) and draft.outcome.calls:
+        return all(call.name != END_CALL for call in draft.outcome.calls)
+    agent, step = app.agents.get(draft.agent), app.steps.get(draft.agent)
+    following = agent.next if agent and draft.request and not agent.dialogue else step.next if step else None
+    return following in app.agents or (following in app.steps and not app.steps[following].end)
 
 
 def manner_for(standing: Standing, draft: Draft | None = None) -> Manner:

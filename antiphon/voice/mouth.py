@@ -103,8 +103,8 @@ class Mouth:
             self._speaking.draft.stop()
 
     def close(self) -> bool:
-        """Return whether that cut a reply. One of which nothing was heard is left to go on in text."""
-        if self._speaking and not self._playout.heard(self._loop.time()):
+        """Return whether that cut a reply. One of which nothing was heard is left to go on in text, if it can."""
+        if self._speaking and self._line.has_text and not self._playout.heard(self._loop.time()):
             self._speaking.leave()
             self._free.set()
             return False

@@ -16,6 +16,8 @@ class Sense(Enum):
     AGENT_AUDIBLE = auto()
     AGENT_QUIET = auto()
     """It has said one thing, and may have more to do."""
+    AGENT_BREATHING = auto()
+    """The same, and it is known to have."""
     AGENT_IDLE = auto()
 
 

@@ -43,7 +43,9 @@ class Idle:
 class Working:
     silent_since: float
     spoke: bool = False
-    filled: bool = False
+    filled: float | None = None
+    """When this silence was broken."""
+    goes_on: bool = False
 
 
 @dataclass(frozen=True)
@@ -81,11 +83,13 @@ class Turns:
         return min((time for time in times if self._now < time < math.inf), default=None)
 
     @property
-    def filler_due(self) -> float | None:
-        """When the present silence's filler starts, or started."""
-        if not isinstance(agent := self.agent, Working) or (after := self.manner.filler_after_s) is None:
+    def filler_start(self) -> float | None:
+        """When the present silence's filler started, or else the soonest that it can."""
+        if self.manner.filler_after_s is None:
             return None
-        return agent.silent_since + max(after, _SETTLING_S if agent.spoke else 0)
+        if not isinstance(busy := self._busy, Working):
+            return self._now + self.manner.filler_after_s
+        return busy.filled or max(self._filler_due(busy), self._now)
 
     def step(self, signal: Signal, now: float) -> list[Command]:
         self._now = now
@@ -112,8 +116,8 @@ class Turns:
                 self.agent = busy if isinstance(busy, Working) else Working(now, spoke=busy is not None)
             case Sense.AGENT_AUDIBLE, _ if isinstance(self.agent, Working):
                 self.agent = Playing(now)
-            case Sense.AGENT_QUIET, _ if isinstance(busy, Playing):
-                self.agent = Working(now, spoke=True)
+            case Sense.AGENT_QUIET | Sense.AGENT_BREATHING, _ if isinstance(busy, Playing):
+                self.agent = Working(now, spoke=True, goes_on=signal is Sense.AGENT_BREATHING)
             case Sense.AGENT_IDLE, _:
                 self.agent = Idle(now)
         if isinstance(self.user, Speaking) and (signal is Sense.SILENCE or now >= self.user.began + LONGEST_TURN_S):
@@ -124,10 +128,15 @@ class Turns:
 
     def _give_way(self) -> list[Command]:
         agent, user = self.agent, self.user
-        harmless = isinstance(user, Quiet) or (isinstance(user, Pausing) and user.heard and not self._is_turn(user))
-        if harmless or self._deaf or not isinstance(agent, Working | Playing):
+        if isinstance(user, Quiet) or self._deaf or not isinstance(agent, Working | Playing):
+            return []
+        if isinstance(user, Pausing) and user.heard and not self._is_turn(user):
             return []
         if isinstance(agent, Playing) and (self.manner.barge_in != "speech_start" or self._protected):
+            return []
+        began = user.turn.began if isinstance(user, Pausing) else user.began
+        talked_over = isinstance(agent, Working) and agent.goes_on and began < agent.silent_since
+        if talked_over and self.manner.barge_in == "ignore":
             return []
         self.agent = Held(agent)
         return [Order.HOLD]
@@ -166,19 +175,23 @@ class Turns:
         if self._now < self._silence_ends():
             return []
         if isinstance(self.agent, Working):
-            self.agent = replace(self.agent, filled=True)
+            self.agent = replace(self.agent, filled=self._now)
             return [Order.FILL]
-        self.agent = Working(self._now, filled=True)
+        self.agent = Working(self._now, filled=self._now)
         prompted, self._prompted = self._prompted, True
         return [Order.TAKE_LEAVE if prompted else Order.PROMPT]
 
     def _silence_ends(self) -> float:
         match self.user, self.agent:
-            case Quiet(), Working(filled=False) if self.filler_due is not None:
-                return self.filler_due
+            case Quiet(), Working(filled=None) as agent:
+                return self._filler_due(agent)
             case Quiet(), Idle(since) if self.manner.idle_s is not None:
                 return since + self.manner.idle_s
         return math.inf
+
+    def _filler_due(self, agent: Working) -> float:
+        after = self.manner.filler_after_s
+        return math.inf if after is None else agent.silent_since + max(after, _SETTLING_S if agent.spoke else 0)
 
     def _turn_ends(self, pause: Pausing) -> float:
         if not (heard := pause.heard):

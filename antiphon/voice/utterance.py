@@ -117,7 +117,7 @@ class Utterance:
         return None
 
     async def _read_clauses(self) -> AsyncIterator[Clause]:
-        clauses = Clauses(self._language)
+        clauses = Clauses(self._language, verbatim=self.draft.verbatim)
         async for piece in self.draft.pieces():
             for clause in clauses.add(piece):
                 yield clause

@@ -103,7 +103,10 @@ class Worker:
         return self._opened(reply.result())
 
     async def _spawn(self) -> Json:
-        child = await Child.start(*self._command, environment=_ENVIRONMENT)
+        try:
+            child = await Child.start(*self._command, environment=_ENVIRONMENT)
+        except OSError as error:
+            raise self._failure(f"could not be started: {error.strerror}") from None
         try:
             facts, _ = self._opened(await asyncio.wait_for(_receive(child), _LOAD_S))
         except BaseException as error:

@@ -15,7 +15,7 @@ from antiphon import Server
 from antiphon.agents.errors import AntiphonError
 from antiphon.channels.webrtc.line import PeerLine
 from antiphon.channels.webrtc.reordering import Reordering
-from antiphon.testing import ScriptedRecogniser
+from antiphon.testing import ScriptedModel, ScriptedRecogniser
 from tests.apps import scripted_speech, shop
 from tests.client import eventually
 
@@ -55,6 +55,24 @@ async def test_a_call_joins_the_session_that_began_in_text(serve):
         await client.next("agent", text="You said: Spoken")
 
     assert [frame["text"] for frame in client.frames if frame["type"] == "user"] == ["Typed", "Spoken"]
+
+
+async def test_a_reply_that_is_talked_over_is_stored_as_far_as_it_was_heard(serve):
+    ears, reply = ScriptedRecogniser(), "word " * 200
+    running = await serve(shop(ScriptedModel(reply, "Yes?"), speech=scripted_speech(ears)))
+    client = await running.connect()
+
+    async with calling(running, **client.resumption) as (peer, microphone, _):
+        await client.next("state", state="listening")
+        microphone.play(ears.audio("Talk", rate=48_000).pcm)
+        loud = 0
+        while loud < 50:
+            loud += np.abs((await peer.getReceivers()[0].track.recv()).to_ndarray()).max() > 3000
+        microphone.play(ears.audio("Stop that", rate=48_000).pcm)
+        cut = await client.next("agent", interrupted=True)
+
+    assert reply.startswith(cut["text"])
+    assert 0 < len(cut["text"].split()) < 100
 
 
 async def test_a_peer_that_closes_leaves_no_task_behind(serve):

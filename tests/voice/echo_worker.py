@@ -12,6 +12,8 @@ def do(job):
         os._exit(1)
     if order == "raise":
         raise ValueError
+    if order == "print":
+        os.write(1, b"A native library has something to say.")
     if order == "wait":
         job.called_off.wait()
     if order == "hang":

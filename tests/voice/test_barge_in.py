@@ -95,38 +95,6 @@ async def test_a_yes_over_the_last_word_of_a_question_is_its_answer():
 
 
 @in_virtual_time
-async def test_a_yes_over_the_last_word_of_a_confirmation_has_it_put_again():
-    pay, paid = payments(confirm="Shall I pay the bill of {{ args.amount }}?")
-    async with phone(calling("pay", amount=30), "Paid.", agents={"clerk": {"tools": [pay]}}) as call:
-        await call.says("Pay.", at=1, to=2)
-        await call.says("Yes.", at=3.8, to=4.1)
-        await call.until(9)
-        assert (paid, len(call.line.spans)) == ([], 2)
-
-        await call.says("Yes.", at=9, to=9.3)
-        await call.until(11)
-        assert paid == [30]
-
-
-@pytest.mark.parametrize(("fees", "again"), [((2, 2), 17 / 15), ((2, 3), 46 / 15)])
-@in_virtual_time
-async def test_a_confirmation_is_put_again_from_the_sentence_that_was_cut_unless_it_has_changed(fees, again):
-    quotes = iter(fees)
-    text = "I will pay {{ args.amount }} with a fee of {{ prepared }}. Shall I go ahead?"
-    pay, paid = payments(confirm=text, prepare=lambda: next(quotes))
-    async with phone(calling("pay", amount=30), "Paid.", agents={"clerk": {"tools": [pay]}}) as call:
-        await call.says("Pay.", at=1, to=2)
-        await call.says("Yes.", at=5, to=5.3)
-        await call.until(14)
-        began, ended = call.line.spans[-1]
-        assert (paid, len(call.line.spans), ended - began) == ([], 2, approx(again, abs=0.2))
-
-        await call.says("Yes.", at=14, to=14.3)
-        await call.until(16)
-        assert paid == [30]
-
-
-@in_virtual_time
 async def test_a_caller_who_carries_on_after_the_agent_has_begun_is_one_request():
     async with phone("Coming right up, one latte.", "Both noted.") as call:
         await call.says("A latte.", at=1, to=2)
@@ -180,41 +148,7 @@ async def test_the_settings_follow_a_handoff():
         assert call.transcript == [("user", "The terms."), ("agent", NUMBERS)]
 
 
-@pytest.mark.parametrize(
-    ("voice", "words", "at", "to"),
-    [
-        ({"barge_in_delay_ms": 3000}, "Go ahead.", 2.6, 2.9),
-        ({"barge_in": "phrase_end"}, "Okay.", 3.7, 4),
-        ({"barge_in": "ignore"}, "Yes, go ahead.", 3.3, 4.6),
-    ],
-)
-@in_virtual_time
-async def test_a_yes_that_began_before_the_question_had_ended_does_not_count_when_the_agent_talks_on(
-    voice, words, at, to
-):
-    pay, paid = payments(confirm="Shall I pay the bill of {{ args.amount }}?")
-    async with phone(calling("pay", amount=30), "Paid.", agents={"clerk": {"tools": [pay], "voice": voice}}) as call:
-        await call.says("Pay.", at=1, to=2)
-        await call.says(words, at=at, to=to)
-        await call.until(10)
-
-        assert (paid, sum(event.type == "confirmation" for event in call.session.history)) == ([], 2)
-
-
-@in_virtual_time
-async def test_a_but_shortly_after_the_yes_runs_nothing():
-    pay, paid = payments(confirm="Pay {{ args.amount }}?")
-    answers = [calling("pay", amount=amount) for amount in (30, 50)]
-    async with phone(*answers, agents={"clerk": {"tools": [pay]}}) as call:
-        await call.says("Pay.", at=1, to=2)
-        await call.says("Yes.", at=6, to=6.3)
-        await call.says("But make it fifty.", at=7, to=8)
-        await call.until(12)
-
-        assert (paid, call.session.history[-2].text) == ([], "Pay 50?")
-
-
-@pytest.mark.parametrize("voice", [{"barge_in": "phrase_end"}, {"barge_in_delay_ms": 2000}])
+@pytest.mark.parametrize("voice", [{"barge_in": "phrase_end"}, {"barge_in": "ignore"}, {"barge_in_delay_ms": 2000}])
 @in_virtual_time
 async def test_an_agent_that_talks_on_does_not_hang_up_on_a_caller_who_is_speaking(voice):
     agents = {"clerk": {"tools": ["end_call"], "voice": voice}}
@@ -237,3 +171,26 @@ async def test_a_yes_is_a_turn_after_a_question_in_the_middle_of_a_reply_and_ove
         await call.until(14)
 
         assert call.turns == ["A tea.", "Yes.", "Yes."]
+
+
+@in_virtual_time
+async def test_with_ignore_speech_across_two_steps_of_a_reply_cuts_neither():
+    agents, steps = {"clerk": Agent(next="legal", voice={"barge_in": "ignore"})}, {"legal": {"say": NUMBERS}}
+    async with phone("Here is your answer.", agents=agents, steps=steps) as call:
+        await call.says("Well?", at=1, to=2)
+        await call.says("Stop talking.", at=3.4, to=4.4)
+        await call.until(12)
+
+        assert call.transcript == [("user", "Well?"), ("agent", "Here is your answer."), ("agent", NUMBERS)]
+
+
+@in_virtual_time
+async def test_with_ignore_speech_between_a_reply_and_its_confirmation_drops_neither():
+    pay, _ = payments(confirm="I will pay {{ args.amount }} with a fee of 2. Shall I go ahead?")
+    agents = {"clerk": Agent(dialogue=True, tools=[pay], voice={"barge_in": "ignore"})}
+    async with phone(["Here is your answer.", calling("pay", amount=30)], agents=agents) as call:
+        await call.says("Well?", at=1, to=2)
+        await call.says("Thank you.", at=3.4, to=4.4)
+        await call.until(12)
+
+        assert (call.turns, call.session.history[-1].type) == (["Well?"], "question_heard")

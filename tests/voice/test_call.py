@@ -184,3 +184,16 @@ async def test_hanging_up_in_any_state_leaves_nothing_running(hang_up_at):
 
         assert asyncio.all_tasks() == {asyncio.current_task()}
         assert all(NUMBERS.startswith(text) and text != NUMBERS for who, text in call.transcript if who == "agent")
+
+
+@pytest.mark.parametrize(("has_text", "kept"), [(True, [("agent", NUMBERS)]), (False, [])])
+@in_virtual_time
+async def test_a_reply_of_which_nothing_was_heard_goes_on_in_text_unless_the_line_has_none(has_text, kept):
+    async with phone(NUMBERS, model_s=2) as call:
+        call.line.has_text = has_text
+        await call.says("Count.", at=1, to=2)
+        await call.until(3)
+        call.line.hang_up()
+        await call.until(6)
+
+        assert call.transcript[1:] == kept

@@ -81,6 +81,24 @@ async def test_the_models_timeout_starts_with_the_filler_and_then_the_flow_moves
 
 
 @in_virtual_time
+async def test_the_timeout_waits_for_a_filler_that_a_noise_has_put_off():
+    async with phone("Late.", model_s=5, **voiced(llm_timeout_ms=1500, fillers=FILLERS)) as call:
+        await call.says("Well?", at=1, to=2)
+        await call.says("", at=3.5, to=6)
+        await call.until(10)
+
+        assert (call.errors, call.transcript[-1]) == ([], ("agent", "Late."))
+
+
+@in_virtual_time
+async def test_the_timeout_starts_with_the_filler_for_a_message_typed_during_the_call():
+    async with phone("Late.", model_s=6, **voiced(llm_timeout_ms=5000, fillers=FILLERS)) as call:
+        await call.until(1)
+
+        assert [event.text async for event in call.session.send("Hi") if event.type == "agent"] == ["Late."]
+
+
+@in_virtual_time
 async def test_after_the_timeout_a_dialogue_waits_for_the_caller_and_a_slow_answer_that_began_is_heard():
     asyncio.get_running_loop().call_later(12, (rest := asyncio.Event()).set)
     model = ScriptedModel(asyncio.Event(), ["Here", rest, " it is."])
@@ -193,7 +211,18 @@ def test_unfinished_words_are_given_longer(text):
     assert wait_after(text) > USUAL_S
 
 
-@pytest.mark.parametrize("text", ["A latte, please.", "What is it for?", "It is 415 555 0100.", "At 10."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A latte, please.",
+        "What is it for?",
+        "It is 415 555 0100.",
+        "At 10.",
+        "Yes, it is.",
+        "That's what I want.",
+        "Да, хочу.",
+    ],
+)
 def test_finished_words_are_not(text):
     assert wait_after(text) == USUAL_S
 

@@ -32,6 +32,7 @@ ENGLISH = {
     "Jan. 5, 2030": "January fifth, twenty thirty",
     "on 3 March 2031": "on the third of March twenty thirty-one",
     "25/12/2030, 01/02/2030": "December twenty-fifth, twenty thirty, one, two, twenty thirty",
+    "1/2 kg Mon-Fri only": "one half kilogram Monday to Friday only",
     "3:05 p.m., 9:00, 9am-5pm Mon-Fri": "three oh five PM, nine o'clock, nine AM to five PM Monday to Friday",
     "2030-01-05T14:30:00Z": "January fifth, twenty thirty at fourteen thirty UTC",
     "(555) 123-4567": "five five five, one two three, four five six seven",

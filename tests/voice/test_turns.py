@@ -7,6 +7,7 @@ from antiphon.voice.signals import Commit, Manner, Order, Recognise, Recognised,
 from antiphon.voice.turns import Held, Idle, Playing, Quiet, Speaking, Turns
 
 SENSES = [each for each in Sense if each is not Sense.DEADLINE] + [Sense.SPEECH, Sense.SILENCE, Sense.SILENCE]
+MOVES = (Sense.AGENT_WORKING, Sense.AGENT_QUIET, Sense.AGENT_BREATHING, Sense.AGENT_IDLE)
 MANNERS = st.builds(
     Manner,
     barge_in=st.sampled_from(["speech_start", "phrase_end", "ignore"]),
@@ -33,7 +34,7 @@ class Driver:
     def send(self, what):
         if isinstance(what, str):
             what, self.awaited = Recognised(self.awaited or 0, what, backchannel=what == "okay"), None
-        before = self.turns.agent if what not in (Sense.AGENT_WORKING, Sense.AGENT_QUIET, Sense.AGENT_IDLE) else None
+        before = self.turns.agent if what not in MOVES else None
         for command in self.turns.step(what, self.now):
             self.record.append((command, self.now, self.turns.manner, before, self.turns.user))
             if isinstance(command, Recognise):

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from antiphon import AntiphonError
+from antiphon.voice import jobs
 from antiphon.voice.worker import Worker
 
 
@@ -62,3 +63,27 @@ async def test_a_fault_costs_one_job(worker, fault, message):
         await worker.run({"do": fault})
 
     assert await worker.run({"n": 2}) == ({"n": 2}, b"")
+
+
+async def test_a_child_that_cannot_be_started_costs_one_job(worker, monkeypatch):
+    with pytest.raises(AntiphonError, match="crashed"):
+        await worker.run({"do": "crash"})
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.executable", "/nowhere/python")
+        with pytest.raises(AntiphonError, match="Echo could not be started: No such file"):
+            await worker.run({})
+
+    assert await worker.run({"n": 2}) == ({"n": 2}, b"")
+
+
+async def test_what_a_library_prints_does_not_garble_the_answer(worker):
+    assert await worker.run({"do": "print"}) == ({"do": "print"}, b"")
+
+
+@pytest.mark.parametrize(("quota", "cores"), [("max 100000", 8), ("150000 100000", 2), ("1600000 100000", 8)])
+def test_a_containers_quota_limits_the_cores(monkeypatch, tmp_path, quota, cores):
+    (tmp_path / "cpu.max").write_text(quota)
+    monkeypatch.setattr(jobs, "_QUOTA", tmp_path / "cpu.max")
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8))
+
+    assert jobs.cores() == cores

@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from antiphon.agents.events import ConfirmationAsked, Decided, Requested, Status, ToolChanged, ToolsRequested, UserSaid
+from antiphon.agents.events import (
+    ConfirmationAsked,
+    Decided,
+    QuestionCut,
+    Requested,
+    Status,
+    ToolChanged,
+    ToolsRequested,
+    UserSaid,
+)
 
 
 class Phase(Enum):
@@ -36,7 +45,7 @@ class Call:
     put: bool = False
     """Whether its question, of either kind, stands."""
     heard: bool = False
-    heard_opening: str = ""
+    cut: QuestionCut | None = None
     answer: UserSaid | None = None
     decided: Decided | None = None
     started: int | None = None

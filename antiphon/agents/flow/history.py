@@ -1,19 +1,17 @@
 """What an agent sees of the conversation, in pieces that no cut may split."""
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from antiphon.agents.events import AgentSaid, ConfirmationAsked, UserSaid
 from antiphon.agents.flow.calls import Batch, Call, Phase
-from antiphon.agents.flow.standing import Standing
+from antiphon.agents.flow.questions import worded
+from antiphon.agents.flow.standing import Said, Standing
 from antiphon.agents.models.protocol import Json
-from antiphon.agents.templates import as_text
 
 _PENDING = {Phase.ASKED: "Not run yet: it is waiting for a person's approval."}
 _STILL_RUNNING = "Still running. Do not call it again: you will be given the result."
-_BETWEEN_SENTENCES = re.compile(r"(?<=[^.]{4}[.!?])\s+")
 
 
 @dataclass(frozen=True)
@@ -32,25 +30,9 @@ def from_user(at: float, text: str, *, spoken: bool = False) -> Piece:
     return Piece(at, [{"role": "user", "content": text}], spoken)
 
 
-def worded(asked: ConfirmationAsked) -> str:
-    """The question as a sentence, with the arguments that its text leaves out. They come before the last words."""
-    words = " ".join(["", *(word.strip('.,;:!?()"') for word in asked.text.split()), ""])
-    values = {name.replace("_", " "): as_text(value) for name, value in asked.arguments.items()}
-    unsaid = [f"{name}: {value}" for name, value in values.items() if value and f" {value} " not in words]
-    *opening, last = _BETWEEN_SENTENCES.split(asked.text)
-    return " ".join([*opening, f"({'; '.join(unsaid)}).", last]) if unsaid else asked.text
-
-
-def opening_before(question: str, position: int) -> str:
-    """The sentences that end by there, short of the last."""
-    return question[
-        : max([0, *(gap.end() for gap in _BETWEEN_SENTENCES.finditer(question) if gap.start() <= position)])
-    ]
-
-
 def pieces_for(standing: Standing, agent: str, parent: Call | None) -> list[Piece]:
     """In the order in which the model learnt of things, so a late result comes last and is told."""
-    pieces = [piece for said in standing.dialogue if (piece := _said(said))]
+    pieces = [piece for said in standing.dialogue if (piece := _said(said, standing.app.language_code))]
     shared, taken = standing.app.agents[agent].context.shared, set[str]()
     for batch in standing.batches:
         own = batch.parent is parent and batch.request.agent == agent
@@ -97,11 +79,12 @@ def as_messages(pieces: Iterable[Piece]) -> list[Json]:
     return messages
 
 
-def _said(event: UserSaid | AgentSaid | ConfirmationAsked) -> Piece | None:
+def _said(event: Said, language: str) -> Piece | None:
     if isinstance(event, UserSaid):
         return from_user(event.seq, event.text, spoken=event.spoken)
-    if isinstance(event, ConfirmationAsked):
-        return Piece(event.seq, [{"role": "assistant", "content": worded(event)}])
+    if not isinstance(event, AgentSaid):
+        text = worded(event, language) if isinstance(event, ConfirmationAsked) else event.text
+        return Piece(event.seq, [{"role": "assistant", "content": text}])
     at = event.seq if event.seen is None else event.seen + 0.5
     return Piece(at, [event.extra | {"role": "assistant", "content": event.text}]) if event.text else None
 

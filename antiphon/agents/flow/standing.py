@@ -6,12 +6,14 @@ from typing import Any
 
 from antiphon.agents import events as logged
 from antiphon.agents.app.definition import App
-from antiphon.agents.events import AgentSaid, ConfirmationAsked, Event, StepFinished, Summarised, UserSaid
+from antiphon.agents.events import AgentSaid, ConfirmationAsked, Event, QuestionCut, StepFinished, Summarised, UserSaid
 from antiphon.agents.flow.calls import Batch, Call, Outcome, Phase
 from antiphon.agents.flow.place import Place
 from antiphon.agents.models.protocol import Json
 
 _FALSE_START_WORDS = 4
+
+Said = UserSaid | AgentSaid | ConfirmationAsked | QuestionCut
 
 
 class Move(Enum):
@@ -31,7 +33,7 @@ class Standing:
         self.ended = False
         self.place = Place(app)
         self.vars: Json = {}
-        self.dialogue: list[UserSaid | AgentSaid | ConfirmationAsked] = []
+        self.dialogue: list[Said] = []
         self.summaries: dict[str, Summarised] = {}
         self.batches: list[Batch] = []
         self.calls: dict[str, Call] = {}
@@ -111,8 +113,9 @@ class Standing:
                 call = self.calls[event.call]
                 self.dialogue += [call.asked] if call.asked and call.asked.by == "user" and not call.heard else []
                 call.heard = True
-            case logged.QuestionCut():
-                self.calls[event.call].heard_opening = event.heard
+            case QuestionCut():
+                (call := self.calls[event.call]).cut = event
+                self.dialogue += [event] if event.text and call.request.confirm_by != "operator" else []
             case logged.QuestionMissed():
                 self.calls[event.call].put, self.calls[event.call].answer = False, None
             case logged.Decided():
@@ -141,8 +144,8 @@ class Standing:
 
     def _user_said(self, said: UserSaid) -> None:
         last = self.dialogue[-1] if self.dialogue else None
-        false_start = isinstance(last, AgentSaid) and last.interrupted and len(last.text.split()) <= _FALSE_START_WORDS
-        if said.continues and false_start:
+        cut = isinstance(last, QuestionCut) or (isinstance(last, AgentSaid) and last.interrupted)
+        if said.continues and last and cut and len(last.text.split()) <= _FALSE_START_WORDS:
             self.dialogue.pop()  # It answered half a request, so the model gets the whole in its place.
         half = said.continues and self.dialogue and isinstance(self.dialogue[-1], UserSaid) and self.place.message
         self.dialogue.append(said)

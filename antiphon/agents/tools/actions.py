@@ -10,7 +10,7 @@ from antiphon.agents.cast import Cast
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Event, QuestionMissed, Trouble
 from antiphon.agents.flow.calls import Call, Phase
-from antiphon.agents.flow.history import worded
+from antiphon.agents.flow.questions import worded
 from antiphon.agents.log import Log
 from antiphon.agents.stopwatch import Stopwatch
 from antiphon.agents.templates import as_text
@@ -22,7 +22,7 @@ from antiphon.agents.unspoken import think
 
 logger = logging.getLogger(__name__)
 
-_WITHDRAWN = "Not run: the conversation moved on before the user was asked. Call it again if it is still wanted."
+_WITHDRAWN = "Not run: the user moved on before they had heard the question. Call it again if it is still wanted."
 _HALTED = "Error: it was stopped before it had finished. What its tools had done by then stands."
 _RETRY_S, _LONGEST_RETRY_S = 0.25, 10
 
@@ -108,11 +108,13 @@ class Actions:
         if is_late(call, answer.at):
             await self._record(call, Phase.ANSWERED, lambda: [call.became("expired", EXPIRED)])
             return
-        question, agent = worded(asked), call.batch.request.agent
+        question, agent = worded(asked, self._cast.app.language_code), call.batch.request.agent
         plain = consent.plain_answer(question, answer.text)
         missed = answer.spoken and not call.heard
         agreed = plain
-        if plain is None and not missed:
+        if plain is None and missed and consent.is_nod(answer.text):
+            agreed = True  # Enough to have the question put again.
+        elif plain is None and (not missed or consent.opening_answer(question, answer.text)):
             agreed = await consent.judge(self._cast, self._log, agent, question, answer.text)
 
         def events() -> list[Event]:

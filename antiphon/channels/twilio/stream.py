@@ -59,7 +59,7 @@ async def await_start(socket: web.WebSocketResponse) -> Start | None:
 
 
 class TwilioLine(Line):
-    echoes_marks = True
+    echoes_marks, has_text = True, False
 
     def __init__(self, stream_sid: str, outbox: Outbox) -> None:
         super().__init__(g711.RATE)

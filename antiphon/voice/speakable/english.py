@@ -121,6 +121,10 @@ def _measure(match: Match, _: str) -> str:
     return f"{_number(match[1])} {name}"
 
 
+def _part_measure(match: Match, _: str) -> str:
+    return f"{_FRACTIONS[match[1]]} {_UNITS[match[2]].replace('~', '')}"
+
+
 def _lone_year(match: Match, before: str) -> str | None:
     cue = rf"(?i)\b(?:in|since|until|till|year|before|after|during|early|late|{_MONTH})[,:]? $"
     return _year(match[0]) if re.search(cue, before) else None
@@ -154,6 +158,7 @@ ENGLISH = Language(
             _money,
         ),
         rule(rf"{START}(?P<amount>{_NUMBER})(?P<scale>{_SCALE})? ?(?P<currency>{_CURRENCY})(?!\w)", _money),
+        rule(rf"{START}(?<!/)({one_of(_FRACTIONS)}) ?({_UNIT})(?![\w/])", _part_measure),
         rule(rf"{START}({_NUMBER}) ?({_UNIT})(?![\w/])", _measure),
         rule(rf"(?<=\bper )(?:{_UNIT})\b", lambda match, _: _UNITS[match[0]].replace("~", "")),
         rule(r"№ ?|\bNo\. (?=\d)", " number"),
@@ -169,6 +174,7 @@ ENGLISH = Language(
         rule(rf"({_STREET})St\b{DOT}", r"\1Street"),
         rule(r"\bSt\.(?= [A-Z])", "Saint"),
         rule(rf"(\d [A-Z]\w+ )Dr\b{DOT}(?!\.? [A-Z])", r"\1Drive"),
+        rule(rf"(?<=\w[-–])({one_of(_DAYS)})\b(?= [a-z])", lambda match, _: _DAYS[match[1]]),
         rule(rf"(?<![Tt]he )\b({one_of(_DAYS)})\b{DOT}(?! [a-z])", lambda match, _: _DAYS[match[1]]),
         rule(r"(?<=day)[-–](?=[A-Z][a-z]+day)", " to"),
         expansions(_LEADING | _TRAILING),

@@ -11,6 +11,7 @@ _ITEM = re.compile(r"[*_]*(\d{1,3})[.)][*_]*")
 _URL = re.compile(
     r"(?i)<?\b(?:https?://(?:www\.)?|www\.)(?:[^/@]*@)?([\w.-]*\w)\S*?>?(?=[.,;:!?)\]*_\"”»。！？，]*$|\]\()"
 )
+_SCHEME = re.compile(r"(?i)\bhttps?://")
 _MARKS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -30,7 +31,9 @@ _UNSPOKEN = ("So", "Sk", "Cc", "Cf", "Cn", "Co", "Cs")
 
 
 class Markup:
-    def __init__(self) -> None:
+    def __init__(self, *, verbatim: bool) -> None:
+        """With `verbatim`, only marks are taken out, and never words."""
+        self._verbatim = verbatim
         self._awaited = ""
         """What ends the code, thinking or link target that is being passed over."""
         self._brackets = 0
@@ -39,6 +42,8 @@ class Markup:
 
     def remove(self, word: Word) -> str:
         """What is left of the word to say, which is often nothing."""
+        if self._verbatim:
+            return _without_marks(_SCHEME.sub("", word.text))
         if word.starts_line:
             self._in_margin = True
             self._awaited = "" if self._awaited == ")" else self._awaited
@@ -51,9 +56,7 @@ class Markup:
         # The site's name stays, or "Go to https://…" would lead nowhere.
         text, urls = _URL.subn(r"\1", text)
         self._in_url = bool(urls)
-        for mark, replacement in _MARKS:
-            text = mark.sub(replacement, text)
-        return "".join(" " if unicodedata.category(c) in _UNSPOKEN and c not in "°№" else c for c in text).strip()
+        return _without_marks(text)
 
     def _is_marker(self, word: Word) -> bool:
         # "42." may be a whole answer, so only a number that starts or continues a list is a marker.
@@ -88,3 +91,9 @@ class Markup:
             _, found, text = text.partition(self._awaited)
             self._awaited = "" if found else self._awaited
         return text
+
+
+def _without_marks(text: str) -> str:
+    for mark, replacement in _MARKS:
+        text = mark.sub(replacement, text)
+    return "".join(" " if unicodedata.category(c) in _UNSPOKEN and c not in "°№" else c for c in text).strip()
