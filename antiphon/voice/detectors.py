@@ -11,6 +11,8 @@ from antiphon.voice.audio import HEARING_RATE, Audio
 
 # Silero's own defaults. Some voices hover between the two for half a second, so a second such frame is speech.
 _STARTS_ABOVE, _STOPS_BELOW = 0.5, 0.35
+# Over a long silence Silero's state drifts until it misses a short word. So it starts afresh every two calm seconds.
+_CALM_BELOW, _CALM_FRAMES = 0.05, 64
 _CONTEXT_SAMPLES = 64
 
 
@@ -29,17 +31,19 @@ class Silero:
         self._network = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
     def listen(self) -> Callable[[Audio], Awaitable[bool]]:
-        hidden = cell = np.zeros((1, 1, 128), np.float32)
+        hidden = cell = fresh = np.zeros((1, 1, 128), np.float32)
         context = np.zeros(_CONTEXT_SAMPLES, np.float32)
-        before = 0.0
+        before, silent = 0.0, 0
 
         async def judge(frame: Audio) -> bool:
-            nonlocal hidden, cell, context, before
+            nonlocal hidden, cell, context, before, silent
             window = np.concatenate([context, frame.samples])
             context = window[-_CONTEXT_SAMPLES:]
             chance, hidden, cell = self._network.run(None, {"input": window[None], "h": hidden, "c": cell})
             speaking = float(chance.item()) > (_STOPS_BELOW if before > _STOPS_BELOW else _STARTS_ABOVE)
-            before = chance.item()
+            before, silent = chance.item(), 0 if speaking else silent + 1
+            if silent >= _CALM_FRAMES and before < _CALM_BELOW:
+                hidden, cell, silent = fresh, fresh, 0
             return speaking
 
         return judge

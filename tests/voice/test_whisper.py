@@ -75,6 +75,14 @@ def test_silence_and_hiss_hold_no_words(base, context):
     assert [hear(base, silence(2), context=context), hear(base, hiss, context=context)] == ["", ""]
 
 
+@pytest.mark.parametrize(
+    ("word", "context", "heard"),
+    [("Free.", "", "three"), ("Free.", "Is it free or paid?", "free"), ("Bye.", "", "bye"), ("No.", "", "no")],
+)
+def test_an_unsure_word_is_taken_for_a_digit_unless_it_has_been_named(base, word, context, heard):
+    assert words(hear(base, spoken(word, 8000).at_rate(16_000), context=context)) == [heard]
+
+
 def test_a_model_that_loops_in_the_short_window_still_gives_each_word_once():
     heard = words(hear(decoder_for("openai/whisper-tiny"), spoken("Please send the blue folder today.")))
 

@@ -21,11 +21,15 @@ _UNTIMED_S = 8
 _TOKENS_A_SECOND, _SPARE_TOKENS = 10, 12
 _MAX_TOKENS, _CONTEXT_TOKENS = 448, 80
 _NO_SPEECH_ABOVE, _SURE_ABOVE, _GUESS_BELOW = 0.6, -0.4, -1.0
+# With no neighbours to go by, "five" is heard as "bye" and "four" as "or", unless Whisper is told to expect a digit.
+_DIGITS = {"en": "One. Two. Three. Four. Five. Six. Seven. Eight. Nine. Zero."}
+_ONE_WORD_S, _LIKELIER_BY = 1.5, 0.3
 
 
 @dataclass(frozen=True)
 class _Reading:
     tokens: list[int]
+    words: str
     looped: bool
     no_speech: bool
     score: float
@@ -48,27 +52,29 @@ class Decoder:
         prompted = functools.partial(
             self.model.get_prompt, tokenizer, without_timestamps=brief, hotwords=", ".join(hints)
         )
-        bare = prompted([])
-        room = min(_CONTEXT_TOKENS, _MAX_TOKENS // 2 - len(bare))
-        prompt = prompted(tokenizer.encode(f" {context}")[-room:]) if context and room > 0 else bare
+        room = min(_CONTEXT_TOKENS, _MAX_TOKENS // 2 - len(prompted([])))
+
+        def read(encoded: Any, after: str) -> _Reading:
+            earlier = tokenizer.encode(f" {after}")[-room:] if after and room > 0 else []
+            return self._read(encoded, prompted(earlier), tokenizer, speech.seconds)
+
+        digits = _DIGITS.get(language, "") if speech.seconds <= _ONE_WORD_S else ""
         for encoded in self._encoder.attempts(speech.samples):
             if called_off():
                 return ""
-            reading = self._read(encoded, prompt, tokenizer.eot, speech.seconds)
-            # Given a noise, Whisper carries its context on or copies from it, and that must not be taken for a "yes".
-            suspect = reading.looped or _words(tokenizer.decode(reading.tokens)) in _words(context)
-            if prompt is not bare and (suspect or reading.score < _SURE_ABOVE):
-                unaided = self._read(encoded, bare, tokenizer.eot, speech.seconds)
-                if suspect or unaided.no_speech or reading.score < _GUESS_BELOW:
-                    reading = unaided
+            reading = _checked(functools.partial(read, encoded), context)
+            if digits and reading.score < _SURE_ABOVE and not _is_named(reading, " ".join([context, *hints])):
+                primed = read(encoded, digits)
+                likelier = primed.score > max(_SURE_ABOVE, reading.score + _LIKELIER_BY)
+                reading = primed if likelier and set(primed.words.split()) <= set(_words(digits).split()) else reading
             if reading.no_speech:
                 return ""
-            if not (reading.looped or is_repetition(_words(tokenizer.decode(reading.tokens)))):
+            if not (reading.looped or is_repetition(reading.words)):
                 break
         text: str = tokenizer.decode(reading.tokens[: loop_start(reading.tokens)]).strip()
         return text if any(character.isalnum() for character in text) else ""
 
-    def _read(self, encoded: Any, prompt: list[int], first_special: int, seconds: float) -> _Reading:
+    def _read(self, encoded: Any, prompt: list[int], tokenizer: Tokenizer, seconds: float) -> _Reading:
         # More tokens than a person can say in the time are a loop, and cost more than all the rest.
         allowed = min(_SPARE_TOKENS + round(seconds * _TOKENS_A_SECOND), _MAX_TOKENS // 2)
         [result] = self.model.model.generate(
@@ -81,10 +87,25 @@ class Decoder:
             return_no_speech_prob=True,
         )
         written = result.sequences_ids[0]
-        tokens = [token for token in written if token < first_special]
+        tokens = [token for token in written if token < tokenizer.eot]
         no_speech = result.no_speech_prob > _NO_SPEECH_ABOVE and result.scores[0] < _SURE_ABOVE
         looped = len(written) >= allowed or loop_start(tokens) is not None
-        return _Reading(tokens, looped, no_speech, result.scores[0])
+        return _Reading(tokens, _words(tokenizer.decode(tokens)), looped, no_speech, result.scores[0])
+
+
+def _checked(read: Callable[[str], _Reading], context: str) -> _Reading:
+    """Given a noise, Whisper carries its context on or copies from it, and that must not be taken for a "yes"."""
+    reading = read(context)
+    suspect = reading.looped or reading.words in _words(context)
+    if not context or not (suspect or reading.score < _SURE_ABOVE):
+        return reading
+    unaided = read("")
+    return unaided if suspect or unaided.no_speech or reading.score < _GUESS_BELOW else reading
+
+
+def _is_named(reading: _Reading, text: str) -> bool:
+    """Words such as "a" and "or" are in any text."""
+    return len(reading.words.strip()) > 3 and reading.words in _words(text)
 
 
 def _words(text: str) -> str:
