@@ -88,7 +88,7 @@ async def test_a_but_shortly_after_the_yes_runs_nothing():
         assert (paid, call.session.history[-2].text) == ([], "Pay 50?")
 
 
-@pytest.mark.parametrize("words", ["Uh-huh.", "I see.", "Yes, that is what I want."])
+@pytest.mark.parametrize("words", ["Uh-huh.", "Ah ha.", "I see.", "Yes, that is what I want."])
 @in_virtual_time
 async def test_a_nod_or_a_wordy_yes_over_its_end_has_the_last_sentence_put_again(words):
     async with asked(WITH_A_FEE, '{"answer": "yes"}') as (call, paid):

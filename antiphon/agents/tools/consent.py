@@ -30,8 +30,8 @@ _PLAIN_YES = re.compile(rf"(?:(?:{_POLITE}) )?(?:{_YES}) (?:(?:{_YES}|{_POLITE})
 _PLAIN_NO = re.compile(rf"(?:(?:{_POLITE}) )?(?:{_NO}) (?:(?:{_NO}|{_POLITE}) )*")
 _LONGEST_PLAIN = 80
 _NOD = re.compile(
-    r"(?:(?:[ua]h ?huh|a+h+a*|m+ ?h+m*|h+m+|m+|o+h+|u+h+|u+m+|huh|ok|okay|yeah|yes|yep|yup|right|alright|all right|sure"
-    r"|i see|got it|cool|great|good|nice|wow|true|exactly"
+    r"(?:(?:[ua]h ?huh|a+h+a*|a+h* ha+|m+ ?h+m*|h+m+|m+|o+h+|u+h+|u+m+|huh|ok|okay|yeah|yes|yep|yup|right"
+    r"|alright|all right|sure|i see|got it|cool|great|good|nice|wow|true|exactly"
     r"|да|ага|угу|а+|о+|э+|м+|хм+|так|ну|ясно|понятно|понял|поняла|хорошо|ладно|ок|окей|верно|точно|конечно) ){1,3}"
 )
 # A small model takes "yes, but…" for a yes, so it is not asked.
