@@ -7,7 +7,7 @@ import pytest
 
 from antiphon import AntiphonError, Audio
 from antiphon.agents.weights.preparation import prepare
-from antiphon.voice.whisper.decoding import Decoder
+from antiphon.voice.whisper.decoding import Decoder, may_be_noise
 from antiphon.voice.whisper.loops import is_repetition, loop_start
 from antiphon.voice.whisper.recogniser import FILES, Whisper
 from tests.speech import silence, spoken, words
@@ -32,6 +32,14 @@ def test_a_loop_is_found_where_it_begins():
     assert loop_start([1, 2, 5, 5, 5, 5]) is None
     assert loop_start([]) is None
     assert [is_repetition(text) for text in ("nine nine", "a b a b", "a b a", "")] == [True, True, False, False]
+
+
+def test_an_unsure_sentence_is_speech_and_an_unsure_stock_phrase_or_a_guess_may_be_noise():
+    sentence = "please move my visit to next week"
+
+    assert not may_be_noise(sentence, -0.7)
+    assert may_be_noise("thank you for watching", -0.7)
+    assert may_be_noise(sentence, -2)
 
 
 def test_speech_longer_than_the_short_window_is_heard_to_its_end(base):

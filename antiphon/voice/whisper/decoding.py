@@ -24,6 +24,7 @@ _NO_SPEECH_ABOVE, _SURE_ABOVE, _GUESS_BELOW = 0.6, -0.4, -1.0
 # With no neighbours to go by, "five" is heard as "bye" and "four" as "or", unless Whisper is told to expect a digit.
 _DIGITS = {"en": "One. Two. Three. Four. Five. Six. Seven. Eight. Nine. Zero."}
 _ONE_WORD_S, _LIKELIER_BY = 1.5, 0.3
+_STOCK_PHRASE_WORDS = 4
 
 
 @dataclass(frozen=True)
@@ -88,9 +89,15 @@ class Decoder:
         )
         written = result.sequences_ids[0]
         tokens = [token for token in written if token < tokenizer.eot]
-        no_speech = result.no_speech_prob > _NO_SPEECH_ABOVE and result.scores[0] < _SURE_ABOVE
+        words, score = _words(tokenizer.decode(tokens)), result.scores[0]
         looped = len(written) >= allowed or loop_start(tokens) is not None
-        return _Reading(tokens, _words(tokenizer.decode(tokens)), looped, no_speech, result.scores[0])
+        no_speech = result.no_speech_prob > _NO_SPEECH_ABOVE and may_be_noise(words, score)
+        return _Reading(tokens, words, looped, no_speech, score)
+
+
+def may_be_noise(words: str, score: float) -> bool:
+    """Of a noise, Whisper makes a stock phrase or a wild guess. A whole sentence that is merely unsure was spoken."""
+    return score < (_SURE_ABOVE if len(words.split()) <= _STOCK_PHRASE_WORDS else _GUESS_BELOW)
 
 
 def _checked(read: Callable[[str], _Reading], context: str) -> _Reading:
