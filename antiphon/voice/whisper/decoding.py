@@ -56,10 +56,12 @@ class Decoder:
         room = min(_CONTEXT_TOKENS, _MAX_TOKENS // 2 - len(prompted([])))
 
         def read(encoded: Any, after: str) -> _Reading:
-            earlier = tokenizer.encode(f" {after}")[-room:] if after and room > 0 else []
+            earlier = tokenizer.encode(f" {after}")[-room:] if after else []
             return self._read(encoded, prompted(earlier), tokenizer, speech.seconds)
 
         digits = _DIGITS.get(language, "") if speech.seconds <= _ONE_WORD_S else ""
+        if room <= 0:  # The hints fill the prompt, so every reading would be the same.
+            context = digits = ""
         for encoded in self._encoder.attempts(speech.samples):
             if called_off():
                 return ""
