@@ -37,6 +37,17 @@ class Child:
         await self.process.communicate()
 
 
+def allowed_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def claim_stdout() -> int:
+    """In a child: a descriptor that reaches the parent. What a library prints goes to standard error from now on."""
+    parent = os.dup(1)
+    os.dup2(2, 1)
+    return parent
+
+
 def exit_with_parent() -> None:
     """Call this in a child that does not otherwise read its standard input."""
 

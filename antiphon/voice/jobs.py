@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
+from antiphon.agents.child import allowed_cores, claim_stdout
 from antiphon.agents.models.protocol import Json
 
 Message = tuple[Json, bytes]
@@ -36,7 +37,7 @@ Handler = Callable[[Job], Message]
 
 def cores() -> int:
     """Those that this process may run on, or fewer if its container has a quota."""
-    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    allowed = allowed_cores()
     quota, period = _QUOTA.read_text().split() if _QUOTA.exists() else ("max", "")
     return allowed if quota == "max" else min(allowed, math.ceil(int(quota) / int(period)))
 
@@ -64,8 +65,7 @@ def pack(message: Message) -> bytes:
 
 def serve(load: Callable[[], tuple[Json, Handler]]) -> None:
     """`load` returns facts about the model, and what does its jobs, which is called from several threads."""
-    orders, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # What a library prints must not get among the answers.
+    orders, answers = sys.stdin.buffer, os.fdopen(claim_stdout(), "wb")
     try:
         facts, do = load()
     except Exception as error:

@@ -15,7 +15,7 @@ from pathlib import Path
 from secrets import token_urlsafe
 from typing import Any
 
-from antiphon.agents.child import exit_with_parent
+from antiphon.agents.child import allowed_cores, claim_stdout, exit_with_parent
 
 # About a tenth of a contested core. At 19 it would get a sixtieth, and a busy host would stop it altogether.
 _NICENESS = 10
@@ -64,9 +64,8 @@ def _serve(path: str, context_tokens: int, key: str) -> Any:
     params.slot_prompt_similarity = _SAME_CONVERSATION
     params.cache_ram_mib = _SAVED_PROMPTS_MIB
     params.n_cache_reuse = _MOVED_TOKENS
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     for cpu in (params.cpuparams, params.cpuparams_batch):
-        cpu.n_threads, cpu.poll = min(cores, _MOST_THREADS), 0
+        cpu.n_threads, cpu.poll = min(allowed_cores(), _MOST_THREADS), 0
     # With a GPU, llama.cpp's defaults put as many layers on it as fit, and read prompts in large batches.
     kinds = xllamacpp.ggml_backend_dev_type
     gpus = (kinds.GGML_BACKEND_DEVICE_TYPE_GPU, kinds.GGML_BACKEND_DEVICE_TYPE_IGPU)
@@ -108,8 +107,7 @@ def _logged_cause() -> Iterator[None]:
 def _main(path: str, context_tokens: str) -> None:
     _give_way()
     exit_with_parent()
-    parent = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
+    parent = os.fdopen(claim_stdout(), "w")
     key = token_urlsafe()
     try:
         with _logged_cause():
