@@ -25,7 +25,7 @@ def examples(language, beginning=""):
 @pytest.mark.parametrize("text", examples("yaml", "name:"))
 def test_an_example_app_is_valid(tmp_path, monkeypatch, text):
     for variable in re.findall(r"\$\{(\w+)\}", text):
-        monkeypatch.setenv(variable, "long" * 8)
+        monkeypatch.setenv(variable, "1:" * (variable == "TELEGRAM_TOKEN") + "long" * 8)
     (tmp_path / "app.yaml").write_text(text)
 
     assert load_app(tmp_path / "app.yaml").first_step

@@ -1,4 +1,4 @@
-"""What time alone does to a session: its timeout, the end of a `wait` step, and a request for a person that lapses."""
+"""What time alone does to a session: its timeout, the end of a `wait` step, and a takeover that lapses."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -14,7 +14,8 @@ def timeout_of(record: SessionRecord, standing: Standing) -> datetime | None:
 
 
 def lapse_of(takeover: TakenOver, standing: Standing) -> datetime | None:
-    return None if takeover.operator else takeover.at + timedelta(seconds=standing.app.operator_wait_s)
+    seconds = takeover.lapses_s if takeover.operator else standing.app.operator_wait_s
+    return takeover.at + timedelta(seconds=seconds) if seconds else None
 
 
 def next_deadline(record: SessionRecord, standing: Standing) -> datetime | None:
@@ -36,4 +37,4 @@ def _deadlines(record: SessionRecord, standing: Standing) -> Iterator[tuple[date
         until, following = pause.until.isoformat(timespec="seconds"), standing.app.steps[pause.step].next
         yield pause.until, [StepFinished(step=pause.step, status="done", output=until, next=following)]
     if standing.takeover and (at := lapse_of(standing.takeover, standing)):
-        yield at, [HandedBack(operator=None)]
+        yield at, [HandedBack(operator=standing.takeover.operator)]

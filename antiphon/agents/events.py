@@ -91,6 +91,31 @@ class UserSaid(Logged):
     continues: bool = False
     """Whether the caller only paused between their last message and this."""
     files: tuple[Attachment, ...] = ()
+    crossed: bool = False
+    """Whether it was written before the confirmation that stands had reached the user."""
+    arrivals: tuple[str, ...] = Field(default=(), exclude=True)
+    """A messenger's messages that make it up. Storing it takes them out of the inbox."""
+
+
+class TurnedAway(Logged):
+    """Something that came by a messenger could not be taken. No agent sees this."""
+
+    type: Literal["turned_away"] = "turned_away"
+    id: str
+    text: str
+    """What the user is told."""
+    cause: str
+    written: str = ""
+    """The words that it held."""
+
+
+class Receipt(Logged):
+    """What came of sending the event `about` to a messenger. An agent's words that simply arrive have none."""
+
+    type: Literal["receipt"] = "receipt"
+    about: int
+    status: Literal["sent", "held", "failed", "unknown"]
+    cause: str = ""
 
 
 class Timing(BaseModel):
@@ -325,6 +350,8 @@ class TakenOver(Logged):
     type: Literal["takeover"] = "takeover"
     operator: str | None = None
     reason: str = ""
+    lapses_s: float | None = None
+    """It is handed back once the operator has written nothing for this long."""
 
 
 class HandedBack(Logged):
@@ -371,6 +398,8 @@ Event = Annotated[
     | Approached
     | Dialled
     | UserSaid
+    | TurnedAway
+    | Receipt
     | AgentSaid
     | ToolsRequested
     | ConfirmationAsked

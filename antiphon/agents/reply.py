@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from antiphon.agents.app.builtins import SEARCH_KNOWLEDGE
 from antiphon.agents.app.fixed_steps import CallTool
+from antiphon.agents.app.messengers import MESSENGERS
 from antiphon.agents.cast import Cast
 from antiphon.agents.delivery import Delivery, Speaker
 from antiphon.agents.draft import TIMEOUT, Draft
@@ -30,7 +31,7 @@ from antiphon.agents.flow.standing import Move
 from antiphon.agents.knowledge.sources import behind_answer
 from antiphon.agents.log import Log
 from antiphon.agents.models.protocol import Completion
-from antiphon.agents.phrases import Phrase
+from antiphon.agents.phrases import apology_for
 from antiphon.agents.steps import FixedStep
 from antiphon.agents.stopwatch import Stopwatch
 from antiphon.agents.templates import render
@@ -42,12 +43,6 @@ from antiphon.agents.unspoken import think
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_APOLOGIES: dict[str, Phrase] = {
-    "limit_exceeded": "limit_exceeded",
-    "step_failed": "step_failed",
-    "declined": "declined",
-    "expired": "declined",
-}
 # A tool that is nearly done when the user speaks is waited for, so that one reply does for both.
 _GRACE_S = 1.0
 
@@ -206,6 +201,9 @@ class Reply:
         said: list[Event] = []
         if agent.speaks:
             text, completion = await self.delivery.give(draft)
+            if not completion and self._log.channel in MESSENGERS:  # A messenger shows a whole message or none of it.
+                self.delivery.forget()
+                text = ""
             output: Any = text
             # "Let me look that up" is no answer.
             searching = completion and any(call.name == SEARCH_KNOWLEDGE for call in completion.calls)
@@ -277,7 +275,7 @@ class Reply:
             await asyncio.wait([self.delivery.stopped], timeout=failures.pause_before_retry(standing))
         elif not recovery and error.code != "model_timeout":
             with contextlib.suppress(AntiphonError):
-                apology = self._app.phrase(_APOLOGIES.get(error.code, "failed"))
+                apology = self._app.phrase(apology_for(error.code))
                 await self.delivery.speak_only(Draft.fixed(self._agent, apology))
         self._stopwatch.restart()
         return stored and bool(recovery or standing.move is not Move.WAIT)

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import uuid
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -107,8 +107,23 @@ class Session:
             keyed=keyed,
             continues=continues,
         )
+        return await self.take(said, draft)
+
+    async def take(self, said: UserSaid, draft: Draft | None) -> UserSaid:
+        """As `accept`, for a message that has been checked."""
         await self._in_turn(self._accept(said, draft))
         return self.log.messages[said.id]
+
+    @contextlib.asynccontextmanager
+    async def listening(self) -> AsyncIterator[None]:
+        """No reply runs meanwhile, since the user has more to say. One that this stops is taken up afterwards."""
+        self._wanting_floor += 1
+        try:
+            await self._in_turn(self._stop_reply())
+            yield
+        finally:
+            self._wanting_floor -= 1
+            self._wake()
 
     async def confirm(self, call: str, approve: bool, operator: str | None = None) -> Decided:
         """Store the decision, unless the same one has been taken already."""

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from antiphon.agents import events as logged
 from antiphon.agents.app import fixed_steps as kinds
+from antiphon.agents.app.messengers import CHATS, chat_of
 from antiphon.agents.app.phone import number_to_dial
 from antiphon.agents.cast import Cast
 from antiphon.agents.delivery import Delivery
@@ -128,9 +129,12 @@ class FixedStep:
         text, to = render(step.send, self._standing.scope).strip(), as_text(self._value(step.to)).strip()
         if not (text and to):
             raise AntiphonError("template_failed", f"`{'to' if text else 'send'}` is empty.")
-        to = to if step.channel == "web" else number_to_dial(self._cast.app.phone, to)
-        posted = logged.Posted(channel=step.channel, to=to, text=text, start=step.start, vars=self._value(step.vars))
-        return [posted, self._done(text, input={"channel": step.channel, "to": to})]
+        app, channel, named = self._cast.app, str(step.channel), to.partition(":")[0]
+        if named in step.possible_channels and getattr(app.channels, named):
+            channel = named
+        to = number_to_dial(app.phone, to) if step.dials else chat_of(channel, to) if channel in CHATS else to
+        posted = logged.Posted(channel=channel, to=to, text=text, start=step.start, vars=self._value(step.vars))
+        return [posted, self._done(text, input={"channel": channel, "to": to})]
 
     def _holds(self, condition: str) -> bool:
         return bool(evaluate(condition, self._standing.scope))

@@ -32,9 +32,15 @@ class SessionRecord:
 class Job:
     """It holds nothing that a user wrote, so that deleting the session deletes all of that."""
 
-    kind: Literal["start", "resume", "advance", "send", "report", "callback", "notify"]
-    """The first two are a run's, and wait for a place among those that work. `advance` is a conversation's."""
+    kind: Literal[
+        "start", "resume", "advance", "send", "report", "callback", "notify", "receive", "tell", "card", "copy"
+    ]
+    """The first two are a run's, and wait for a place among those that work. `advance` is a conversation's.
+
+    The last four are the messengers': from a chat, to a chat, to operators and to the CRM.
+    """
     session: str
+    """For `receive`, the chat's thread."""
     seq: int = 0
     """The event that it is about."""
     stamp: float = 0

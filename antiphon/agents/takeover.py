@@ -7,13 +7,13 @@ from antiphon.agents.events import AgentSaid, Event, HandedBack, TakenOver
 from antiphon.agents.session import Session
 
 
-async def take_over(session: Session, operator: str) -> None:
+async def take_over(session: Session, operator: str, lapses_s: float | None = None) -> None:
     """It stops the agent's reply. Another operator may take over in turn."""
 
     def events() -> list[Event]:
         _check_open(session)
         takeover = session.log.standing.takeover
-        return [] if takeover and takeover.operator == operator else [_taking(session, operator)]
+        return [] if takeover and takeover.operator == operator else [_taking(session, operator, lapses_s)]
 
     await session.intervene(events, stop=True)
 
@@ -46,9 +46,9 @@ async def hand_back(session: Session, operator: str, note: str) -> None:
     await session.intervene(events)
 
 
-def _taking(session: Session, operator: str) -> TakenOver:
+def _taking(session: Session, operator: str, lapses_s: float | None = None) -> TakenOver:
     takeover = session.log.standing.takeover
-    return TakenOver(operator=operator, reason=takeover.reason if takeover else "")
+    return TakenOver(operator=operator, reason=takeover.reason if takeover else "", lapses_s=lapses_s)
 
 
 def _check_open(session: Session) -> None:

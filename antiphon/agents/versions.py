@@ -13,8 +13,8 @@ from antiphon.agents.models.protocol import Json
 # A session keeps its agents and steps when the app changes. These follow the running app, so that a key can be
 # replaced, and a tool that is taken away or given a confirmation is so for everyone.
 _FOR_TOOLS = ("secrets", "tool_groups", "modes", "knowledge")
-_FOLLOWED = ("phone", "recording", "webhook", "operator_webhook", "expires_s", "pseudonymise", *_FOR_TOOLS)
-_CONNECTIONS = ("models", "tools", "speech", "channels", "triggers", *_FOLLOWED)
+_FOLLOWED = ("channels", "phone", "recording", "webhook", "operator_webhook", "expires_s", "pseudonymise", *_FOR_TOOLS)
+_CONNECTIONS = ("models", "tools", "speech", "triggers", *_FOLLOWED)
 
 
 def earlier_cast(current: Cast, stored: Json, variables: Mapping[str, str]) -> Cast:

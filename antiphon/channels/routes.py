@@ -11,13 +11,15 @@ from antiphon.channels.door import Door
 from antiphon.channels.limits import Limits
 from antiphon.channels.served import Served
 from antiphon.channels.sockets import Sockets
-from antiphon.channels.telephone.carrier import Carrier, Handler
+from antiphon.channels.telephone.carrier import Handler
 from antiphon.channels.webrtc.network import Network
 from antiphon.channels.webrtc.peers import Peers
 from antiphon.channels.websocket.connection import connect
 
 _Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 _WebHandler = Callable[[web.Request, Door], Awaitable[web.StreamResponse]]
+ChannelRoute = tuple[str, str, str, Handler]
+"""Its channel, its method, its path under the app's, and its handler."""
 
 _USER_TOKEN = "Antiphon-User-Token"
 _FILES = "/sessions/{session}/files"
@@ -30,10 +32,10 @@ class Channels:
         network: Network,
         limits: Limits,
         sockets: Sockets,
-        carriers: Sequence[Carrier],
+        others: Sequence[ChannelRoute],
     ) -> None:
         self._apps, self._ice_servers, self._limits = apps, network.ice_servers, limits
-        self._sockets, self._carriers = sockets, carriers
+        self._sockets, self._others = sockets, others
         self._peers = Peers(network)
 
     def routes(self, prefix: str) -> list[web.RouteDef]:
@@ -50,11 +52,7 @@ class Channels:
             ("GET", "/ws", self._web(self.websocket)),
             *((method, path, self._web(_with_cors(handler))) for method, path, handler in for_other_sites),
             *(("OPTIONS", path, self._web(_with_cors(_preflight))) for _, path, _ in for_other_sites),
-            *(
-                (method, path, self._for_channel(carrier.channel, handler))
-                for carrier in self._carriers
-                for method, path, handler in carrier.routes()
-            ),
+            *((method, path, self._for_channel(channel, handler)) for channel, method, path, handler in self._others),
         ]
         return [
             web.get(prefix + page.SCRIPT_PATH, page.script),

@@ -57,6 +57,12 @@ def audit_of(events: Sequence[Event]) -> list[Entry]:
                     event.session,
                     event.error,
                 )
+            case logged.Receipt() if event.status != "sent" or event.about in messages:
+                told = getattr(events[event.about - 1], "text", None)
+                entry = messages.get(event.about) or add(event, "message", input={"text": told})
+                entry.status, entry.error, messages[event.about] = event.status, event.cause or None, entry
+            case logged.TurnedAway():
+                add(event, "error", status="turned_away", input=event.written or None, error=event.cause)
             case logged.HandedOff():
                 add(event, "handoff", name=event.agent)
             case logged.TakenOver():

@@ -51,6 +51,7 @@ from antiphon.server.database.store import SqlStore
 from antiphon.server.expiry import keep_expiring
 from antiphon.server.knowledge.libraries import Libraries
 from antiphon.server.knowledge.veil import Veil
+from antiphon.server.messengers.hub import Messengers
 from antiphon.server.models import Models
 from antiphon.server.queue.feeding import Queue
 from antiphon.server.recordings import Recordings
@@ -105,7 +106,9 @@ class Server:
         ice_servers = [each.model_dump(exclude_none=True) for each in settings.ice_servers]
         network = Network(ice_servers, settings.webrtc.public_address, settings.webrtc.port_range)
         limits = Limits(settings.limits, [ipaddress.ip_network(each, False) for each in settings.proxies])
-        self._channels = Channels(self._served, network, limits, sockets, phones.carriers)
+        self._messengers = Messengers(self._archive, limits.file_bytes, self._tasks)
+        hooks = [(each.channel, *route) for each in phones.carriers for route in each.routes()]
+        self._channels = Channels(self._served, network, limits, sockets, hooks + self._messengers.routes())
         self._api = SessionsApi(self._archive, limits.file_bytes).operations()
         self._api += CallsApi(self._archive, phones.switchboard, phones.carriers).operations()
         api_key = (os.environ.get("ANTIPHON_API_KEY", "") if api_key is None else api_key).strip()
@@ -156,6 +159,7 @@ class Server:
         await asyncio.gather(self._tasks.close(), self._tool_tasks.close(grace_s=_TOOLS_GRACE_S))
         await self._tasks.close()  # What the last tools began.
         await self._connections.aclose()
+        await self._messengers.close()
         await self._models.close()
         if self._archive.opened:
             await self._archive.opened.close()
@@ -241,6 +245,7 @@ class Server:
         return str(URL.build(scheme="http", host=host or "localhost", port=runner.addresses[0][1]))
 
     async def _open_doors(self, _: web.Application) -> None:
+        self._messengers.start()
         self._prepare_for_runs()
         await self._telephones.start()
         self._triggers.start()
@@ -256,7 +261,7 @@ class Server:
 
     async def _begin_chores(self) -> None:
         store, apps = self._archive.store, {name: served.app for name, served in self._served.items()}
-        dispatch = Dispatch(self._archive, self._runs, self._telephones, self._models.loaded)
+        dispatch = Dispatch(self._archive, self._runs, self._telephones, self._messengers, self._models.loaded)
         self._connections.push_async_callback(dispatch.close)
         settings = {"concurrency": self._config.limits.runs}
         store.queue = Queue(store.engine, COMPANY, dispatch.do, settings, self._tasks)

@@ -38,6 +38,11 @@ class Hearing:
         elif len(self._frames) >= _PART_FRAMES and self._taken is None:
             self._settle_part()
 
+    async def keep_up(self) -> None:
+        """For audio that comes faster than it was spoken, whose parts would otherwise all queue ahead of callers'."""
+        if self._earlier and not self._earlier[-1].done():
+            await asyncio.wait(self._earlier[-1:])
+
     def take(self) -> Callable[[], Awaitable[str]]:
         """A function that gives the words of the turn so far. Follow it with `retract` or `release`."""
         self._taken = len(self._frames)

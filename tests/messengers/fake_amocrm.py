@@ -81,7 +81,7 @@ class FakeAmoCrm(Fake):
         self.account_number = next(ids)
         """The account's ID in the CRM and in tokens. `account_id` is its ID in the Chats API."""
         self.secret, self.client_secret = "fake-channel-secret", "fake-client-secret".ljust(64, "0")
-        self.access_token, self.subdomain = "fake-access-token", "shop"
+        self.access_token, self.subdomain = "fake-access-token", "localhost"
         self.webhook = self.salesbot_url = None
         self.connected = False
         self.chats = defaultdict(list)

@@ -8,6 +8,8 @@ import pytest
 import pytest_asyncio
 
 from antiphon import Audio, Server
+from antiphon.agents.events import AgentSaid
+from antiphon.channels.messengers import voice_notes
 from antiphon.testing import ScriptedModel
 from antiphon.voice.line import Line
 from tests.apps import shop, transcript
@@ -99,3 +101,13 @@ async def test_90_s_of_speech_without_a_pause_is_all_heard(server):
     missed = [index for index, thing in enumerate(things) if thing not in heard]
     assert len(missed) <= 3, " ".join(heard)
     assert all(later - earlier > 1 for earlier, later in itertools.pairwise(missed))
+
+
+async def test_a_voice_note_is_understood_and_so_is_the_one_that_answers_it(server):
+    engines, session = await server._served["shop"].engines(), (await server.session("shop"))._session
+    note = voice_notes._encoded([await asyncio.to_thread(spoken, "Where is my order?"), silence(1)])
+    reply = await voice_notes.spoken(AgentSaid(reply="", agent="", text="It left **today**."), engines, "en")
+
+    heard = [words(await voice_notes.words_in(each, engines, session)) for each in (note, reply)]
+
+    assert (heard[0], heard[1][-2:]) == (["where", "is", "my", "order"], ["left", "today"])

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, JsonValue, model_validator
 from yarl import URL
 
 from antiphon.agents.app.carriers import Asterisk, Twilio
+from antiphon.agents.app.messengers import AmoCrm, Salesbot, Telegram, WhatsApp
 from antiphon.agents.app.settings import HttpUrl, Secret, Settings, Text, checked, is_http_url, or_own, refuse
 from antiphon.agents.app.sip import Sip
 
@@ -157,6 +158,14 @@ class Channels(Settings):
     twilio: Annotated[Twilio | None, _listed] = Field(default=None, exclude_if=lambda twilio: twilio is None)
     sip: Annotated[Sip | None, _listed] = Field(default=None, exclude_if=lambda sip: sip is None)
     asterisk: Annotated[Asterisk | None, _listed] = Field(default=None, exclude_if=lambda asterisk: asterisk is None)
+    telegram: Annotated[Telegram | None, _listed] = Field(default=None, exclude_if=lambda telegram: telegram is None)
+    whatsapp: Annotated[WhatsApp | None, _listed] = Field(default=None, exclude_if=lambda whatsapp: whatsapp is None)
+    amocrm: Annotated[AmoCrm | None, _listed] = Field(default=None, exclude_if=lambda amocrm: amocrm is None)
+    salesbot: Annotated[Salesbot | None, _listed] = Field(default=None, exclude_if=lambda salesbot: salesbot is None)
+
+    @property
+    def has_messenger(self) -> bool:
+        return bool(self.telegram or self.whatsapp or self.amocrm or self.salesbot)
 
     @property
     def has_telephone(self) -> bool:

@@ -34,6 +34,8 @@ def mistakes_in(app: "App") -> Iterator[Mistake]:
     yield from _fixed_steps(app)
     yield from _nesting(app)
     yield from mistakes_in_groups(app)
+    if (crm := app.channels.amocrm) and not any(getattr(app.channels, each, True) for each in crm.channels):
+        yield ("channels", "amocrm"), "this copies other channels' conversations; add one, such as `web` or `telegram`"
     if app.expects_calls and app.language_code not in DEFAULT_VOICES and not REFERENCE.search(app.language):
         yield from _missing_voices(app)
 
@@ -113,9 +115,9 @@ def _fixed_steps(app: "App") -> Iterator[Mistake]:
                 yield ("steps", name, "tool"), f"`{source}` {advice}"
             elif tool and tool.allow is not None and remote not in tool.allow:
                 yield ("steps", name, "tool"), f"`{remote}` is not in `allow`; {suggestion(remote, tool.allow)}"
-        elif isinstance(step, Send) and getattr(app.channels, step.channel) is None:
+        elif isinstance(step, Send) and not any(getattr(app.channels, each) for each in step.possible_channels):
             yield ("steps", name, "channel"), f"`{step.channel}` is not among the app's `channels`; add it"
-        elif isinstance(step, Send) and step.channel != "web" and not app.phone.outbound:
+        elif isinstance(step, Send) and step.dials and not app.phone.outbound:
             yield (
                 ("steps", name, "channel"),
                 "this places a call; list what may be dialled in `phone.outbound.prefixes`",

@@ -143,8 +143,8 @@ class Course:
                 yield from (point._replace(phase="before", step=name) for name in self._speakers)
             case "run out":
                 yield from (_Point("before", self._app.first_step), _Point("approached"))
-            case "approached":  # On the web, a `send` step joins the conversation that its recipient already has.
-                yield from (_Point("before", str(send.start)) for send in self._sends if send.channel == "web")
+            case "approached":  # In writing, a `send` step joins the conversation that its recipient already has.
+                yield from (_Point("before", str(send.start)) for send in self._sends if not send.dials)
             case "before":
                 yield from self._on_beginning(point, self._steps[point.step])
             case "after":

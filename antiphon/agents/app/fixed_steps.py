@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, WrapValidator, model_validator
 
+from antiphon.agents.app.messengers import CHATS
 from antiphon.agents.app.settings import REFERENCE, Place, Settings, Text, refuse, suggestion
 from antiphon.agents.app.steps import Step
 from antiphon.agents.app.values import broken_rule, templated
@@ -119,12 +120,21 @@ class Send(Step):
     send: _Text
     """The message."""
     to: _Text
-    """A user's id on the web, or a number on the telephone."""
-    channel: Literal["web", "twilio", "sip"] = "web"
+    """A user's id, or a number."""
+    channel: Literal["web", "twilio", "sip", "telegram", "whatsapp"] = "web"
+    """By default the web, or the messenger that the user's id names."""
     start: str | None = None
     """The step at which their conversation goes on. Without it, the message is all."""
     vars: _Values = {}
     """Variables for their session."""
+
+    @property
+    def dials(self) -> bool:
+        return self.channel in ("twilio", "sip")
+
+    @property
+    def possible_channels(self) -> tuple[str, ...]:
+        return (self.channel,) if "channel" in self.model_fields_set else ("web", *CHATS)
 
 
 class End(Step):

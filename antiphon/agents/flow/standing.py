@@ -15,6 +15,7 @@ from antiphon.agents.models.protocol import Json
 _FALSE_START_WORDS = 4
 
 Said = UserSaid | AgentSaid | ConfirmationAsked | QuestionCut
+_ASIDE = logged.VarsGiven | logged.Triggered | logged.Dialled | logged.TurnedAway | logged.Receipt
 
 
 class Move(Enum):
@@ -58,6 +59,7 @@ class Standing:
         self.approach: logged.Approached | None = None
         """Its message is still to be said."""
         self.takeover: logged.TakenOver | None = None
+        """Its time is that of the operator's last word."""
         self.handback: logged.HandedBack | None = None
         self._unanswered: UserSaid | None = None
         """By the operator who has the conversation."""
@@ -118,7 +120,7 @@ class Standing:
     def apply(self, event: Event) -> None:
         self.seq = event.seq
         begun = self._begun
-        self._begun |= not isinstance(event, logged.VarsGiven | logged.Triggered | logged.Dialled)
+        self._begun |= not isinstance(event, _ASIDE)
         if isinstance(event, UserSaid | logged.ToolChanged):
             self.files.update((file.name, file) for file in event.files)
         match event:
@@ -138,6 +140,7 @@ class Standing:
             case AgentSaid(operator=True):
                 self.dialogue.append(event)
                 self._unanswered = None
+                self.takeover = self.takeover and self.takeover.model_copy(update={"at": event.at})
                 self._seen = event.seq if self.place.step in self.app.agents else self._seen
             case AgentSaid():
                 self.dialogue.append(event)

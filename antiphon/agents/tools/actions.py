@@ -113,8 +113,9 @@ class Actions:
             return
         question, agent = worded(asked, self._cast.app.language_code), call.batch.request.agent
         plain = consent.KEYS.get(answer.text) if answer.keyed else consent.plain_answer(question, answer.text)
-        missed, in_words = (answer.spoken or answer.keyed) and not call.heard, answer.text.strip() and not answer.keyed
-        in_words = in_words and agent in self._cast.app.agents  # A flow with no agent has no model to judge them.
+        missed = answer.crossed or ((answer.spoken or answer.keyed) and not call.heard)
+        # A flow with no agent has no model to judge words.
+        in_words = answer.text.strip() and not answer.keyed and agent in self._cast.app.agents
         agreed = plain
         if plain is None and missed and consent.is_nod(answer.text):
             agreed = True  # Enough to have the question put again.

@@ -5,6 +5,7 @@ import contextlib
 import hashlib
 
 from antiphon.agents.app.definition import App
+from antiphon.agents.app.messengers import CHATS
 from antiphon.agents.app.phone import number_to_dial
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Approached, Delivered, Event, Posted
@@ -12,6 +13,7 @@ from antiphon.agents.flow.calls import Phase
 from antiphon.agents.session import Session
 from antiphon.channels.served import Served
 from antiphon.server.archive import Archive
+from antiphon.server.messengers.chats import Chats
 from antiphon.server.telephones import Telephones
 
 _REPLY_S = 60
@@ -21,8 +23,9 @@ _FOR_GOOD = ("bad_frame", "bad_settings", "forbidden", "too_large")
 
 
 class Courier:
-    def __init__(self, archive: Archive, telephones: Telephones) -> None:
-        self._archive, self._telephones = archive, telephones
+    def __init__(self, archive: Archive, telephones: Telephones, chats: Chats) -> None:
+        self._archive, self._telephones, self._chats = archive, telephones, chats
+        self._in_writing = {"web": self._on_web} | dict.fromkeys(CHATS, self._in_messenger)
 
     async def send(self, served: Served, sender: Session, posted: Event) -> str | None:
         """Returns the fault, if it is worth another try."""
@@ -44,11 +47,9 @@ class Courier:
             recipient = await archive.store.approached_session(archive.company, approach.id)
             if not recipient:
                 if getattr(served.app.channels, posted.channel) is None or not _has_start(served.app, approach):
-                    raise AntiphonError("bad_settings", "The app no longer has that channel, or the step in `start`.")
-                recipient = await (self._on_web if posted.channel == "web" else self._by_telephone)(
-                    served, posted, approach
-                )
-            if posted.channel == "web":
+                    raise AntiphonError("bad_settings", "The app does not have that channel, or the step in `start`.")
+                recipient = await self._in_writing.get(posted.channel, self._by_telephone)(served, posted, approach)
+            if posted.channel in self._in_writing:
                 await _settle(await served.sessions.resume(recipient, None))
         except AntiphonError as error:
             if error.code not in _FOR_GOOD:
@@ -67,6 +68,15 @@ class Courier:
                 await session.intervene(lambda: _unless_busy(session, approach))
                 return found
         session, _ = await served.sessions.open("web", {"id": posted.to}, first=[approach], claimed=False)
+        return session.id
+
+    async def _in_messenger(self, served: Served, posted: Posted, approach: Approached) -> str:
+        session = await self._chats.session_with(served, posted.channel, posted.to, approach.id)
+        if not _has_start(session.app, approach):
+            session = await self._chats.session_with(served, posted.channel, posted.to, approach.id, anew=True)
+        if session.log.events:
+            await _settle(session)
+        await session.intervene(lambda: _unless_busy(session, approach) if session.log.events else [approach])
         return session.id
 
     async def _by_telephone(self, served: Served, posted: Posted, approach: Approached) -> str:

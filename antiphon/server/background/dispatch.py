@@ -17,6 +17,7 @@ from antiphon.server.archive import Archive
 from antiphon.server.background.courier import Courier, note
 from antiphon.server.background.runs import Runs
 from antiphon.server.background.webhooks import Webhooks
+from antiphon.server.messengers.hub import Messengers
 from antiphon.server.telephones import Telephones
 
 log = logging.getLogger(__name__)
@@ -27,15 +28,20 @@ _UNSERVED_S = 300
 
 class Dispatch:
     def __init__(
-        self, archive: Archive, runs: Runs, telephones: Telephones, models_loaded: Callable[[], Awaitable[None]]
+        self,
+        archive: Archive,
+        runs: Runs,
+        telephones: Telephones,
+        messengers: Messengers,
+        models_loaded: Callable[[], Awaitable[None]],
     ) -> None:
-        self._archive, self._runs, self._models_loaded = archive, runs, models_loaded
+        self._archive, self._runs, self._messengers, self._models_loaded = archive, runs, messengers, models_loaded
         self._webhooks = webhooks = Webhooks(archive)
         self._deliveries = {
             "report": ("the webhook", webhooks.report),
             "callback": ("the callback", webhooks.call_back),
             "notify": ("the operators' webhook", webhooks.notify),
-            "send": ("a message", Courier(archive, telephones).send),
+            "send": ("a message", Courier(archive, telephones, messengers.chats).send),
         }
 
     async def do(self, job: Json) -> float | None:
@@ -43,6 +49,9 @@ class Dispatch:
         if job["kind"] == "schedule":
             await self._fire(job["app"], job["trigger"], datetime.fromisoformat(job["time"]))
             return None
+        if job["kind"] == "receive":
+            await self._models_loaded()
+            return await self._messengers.receive(job["session"], job["tries"])
         archive = self._archive
         live = archive.live(job["session"])
         if not (record := live.record if live else await archive.store.load_session(job["company"], job["session"])):
@@ -52,14 +61,18 @@ class Dispatch:
             return _UNSERVED_S
         try:
             session = await served.sessions.resume(record.id, None)
-            if job["kind"] not in self._deliveries:
+            if job["kind"] in ("start", "resume", "advance"):
                 await self._advance(session)
                 return None
             if job["seq"] > len(session.log.events):  # Another server has written to it.
                 await session.log.catch_up()
-            what, deliver = self._deliveries[job["kind"]]
             event = next(iter(session.log.events[job["seq"] - 1 : job["seq"]]), None)
-            fault = event and event.at.timestamp() == job["stamp"] and await deliver(served, session, event)
+            if not event or event.at.timestamp() != job["stamp"]:
+                return None
+            if job["kind"] in self._messengers.deliveries:
+                return await self._messengers.deliver(job["kind"], served, session, event, job["tries"])
+            what, deliver = self._deliveries[job["kind"]]
+            fault = await deliver(served, session, event)
         except AntiphonError as error:
             if error.code in ("unknown_session", "unknown_approval"):  # It has just been deleted.
                 return None
@@ -116,7 +129,8 @@ def schedules_of(app: App) -> list[Json]:
 def expects_jobs(app: App) -> bool:
     """Whether to open the queue at the start. Otherwise the first job does, and waits a second for it."""
     steps = any(isinstance(step, Send | Wait) for step in app.steps.values())
-    return bool(steps or app.triggers or app.webhook or app.operator_webhook or app.timeout_s or _asks_operators(app))
+    hooks = app.triggers or app.webhook or app.operator_webhook or app.channels.has_messenger
+    return bool(steps or hooks or app.timeout_s or _asks_operators(app))
 
 
 def _asks_operators(app: App) -> bool:

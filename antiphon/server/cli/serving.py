@@ -11,6 +11,7 @@ import click
 
 from antiphon.agents.app.definition import App
 from antiphon.server.background.webhook_triggers import addresses_of
+from antiphon.server.messengers.hub import whereabouts
 from antiphon.server.server import Server
 
 
@@ -50,7 +51,11 @@ def serve(
                 root = f"{(public_url or url).rstrip('/')}/apps/{app.name}/"
                 if app.channels.web:
                     click.echo(f"Talk to {app.name} at {root}")
-                for line in (*server._telephones.whereabouts(app.name, root), *addresses_of(app, root)):
+                for line in (
+                    *server._telephones.whereabouts(app.name, root),
+                    *whereabouts(app, root),
+                    *addresses_of(app, root),
+                ):
                     click.echo(line)
             await asyncio.Future()
 

@@ -189,18 +189,26 @@ class SqlStore:
         row = {"company": company, "session": session, "model": model}
         await self.run(lambda db: db.execute(tables.usage.insert(), dataclasses.asdict(usage) | row))
 
-    async def _run_with(self, jobs: Sequence[Job], work: Callable[[sa.Connection], None]) -> None:
-        if not (jobs and (queue := self.queue)):
-            await self.run(work)
-            return
+    async def run_for_jobs(self, work: Callable[[sa.Connection], Sequence[Job]]) -> Sequence[Job]:
+        """The jobs that it returns are added in the same transaction."""
+        if not (queue := self.queue):
+            return await self.run(work)
         await queue.open()
 
-        def both(db: sa.Connection) -> None:
-            work(db)
-            queue.add(db, jobs)
+        def both(db: sa.Connection) -> Sequence[Job]:
+            queue.add(db, jobs := work(db))
+            return jobs
 
-        await self.run(both)
-        queue.wake()
+        if jobs := await self.run(both):
+            queue.wake()
+        return jobs
+
+    async def _run_with(self, jobs: Sequence[Job], work: Callable[[sa.Connection], None]) -> None:
+        def leaving_jobs(db: sa.Connection) -> Sequence[Job]:
+            work(db)
+            return jobs
+
+        await (self.run_for_jobs(leaving_jobs) if jobs else self.run(work))
 
     async def run(self, work: Callable[[sa.Connection], T]) -> T:
         """In one transaction."""

@@ -122,6 +122,55 @@ approaches = Table(
     Index("approaches_by_session", "session"),
 )
 
+# A thread is a digest of an app, a messenger and a chat in it.
+chats = Table(
+    "chats",
+    metadata,
+    Column("company", String, primary_key=True),
+    Column("thread", String, primary_key=True),
+    Column("session", String, nullable=False),
+    Column("alias", String),  # The thread of another address that the same person has.
+    Column("heard_at", DateTime(timezone=True)),
+    Column("knocked_at", DateTime(timezone=True)),
+    ForeignKeyConstraint(["session"], ["sessions.id"], name="chats_session", ondelete="CASCADE"),
+    Index("chats_by_session", "session"),
+    Index("chats_by_alias", "company", "alias"),
+)
+
+# What messengers have delivered. Once it is taken its body goes, and its key stays for as long as it may come again.
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("company", String, nullable=False),
+    Column("key", String, nullable=False),
+    Column("thread", String),
+    Column("body", Text),
+    Column("at", DateTime(timezone=True), nullable=False),
+    Index("inbox_by_key", "company", "key", unique=True),
+    Index("inbox_by_thread", "thread", "number"),
+    Index("inbox_by_time", "at"),
+)
+
+# The messages that an event has become. A row is written just before its message leaves, as `unknown`.
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("company", String, primary_key=True),
+    Column("session", String, primary_key=True),
+    Column("seq", Integer, primary_key=True, autoincrement=False),
+    Column("thread", String, primary_key=True),
+    Column("part", Integer, primary_key=True, autoincrement=False),
+    Column("status", String, nullable=False),
+    Column("remote", String),  # The platform's id for it.
+    Column("cause", Text, nullable=False),
+    Column("at", DateTime(timezone=True), nullable=False),
+    ForeignKeyConstraint(["session"], ["sessions.id"], name="outbox_session", ondelete="CASCADE"),
+    Index("outbox_by_session", "session"),
+    Index("outbox_by_thread", "thread", "status"),
+    Index("outbox_by_remote", "remote"),
+)
+
 signing_keys = Table(
     "signing_keys",
     metadata,

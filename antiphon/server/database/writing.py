@@ -37,8 +37,15 @@ def write_events(db: sa.Connection, company: str, session: str, events: Sequence
             save(db, company, app, event)
         elif isinstance(event, logged.Approached):
             insert_new(db, tables.approaches, [own | {"id": event.id}])
+        elif isinstance(event, logged.UserSaid) and event.arrivals:
+            take_from_inbox(db, company, event.arrivals)
     if changes:
         db.execute(tables.sessions.update().filter_by(company=company, id=session).values(changes))
+
+
+def take_from_inbox(db: sa.Connection, company: str, keys: Sequence[str]) -> None:
+    taken = tables.inbox.update().filter_by(company=company).where(tables.inbox.c.key.in_(keys))
+    db.execute(taken.values(thread=None, body=None))
 
 
 def save(db: sa.Connection, company: str, app: str, event: logged.Saved) -> None:

@@ -1,0 +1,1 @@
+"""amoCRM and Kommo: the Chats API, and Salesbot."""
