@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from antiphon.agents.app.settings import Mistake, Secret, Settings, Text, checked, refuse, suggestion
+from antiphon.agents.app.settings import Mistake, Outgoing, Secret, Text, checked, refuse, suggestion
 from antiphon.agents.tools.builtins import function_for
 
 SEARCH_KNOWLEDGE = "search_knowledge"
@@ -43,7 +43,7 @@ _DATABASE = re.compile(r"sqlite:///(?!:memory:)[^?]+$|postgres(ql)?(\+\w+)?://")
 _DatabaseUrl = Annotated[Secret, checked(_DATABASE.match, "should be sqlite:///PATH or postgresql://USER@HOST/NAME")]
 
 
-class Builtin(Settings):
+class Builtin(Outgoing):
     """Its name alone will do, if it has no settings."""
 
     name: BuiltinName

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from antiphon.agents.app.phone import Number
-from antiphon.agents.app.settings import HttpUrl, Secret, Settings, Text, checked
+from antiphon.agents.app.settings import HttpUrl, Outgoing, Secret, Settings, Text, checked
 
 # A dialplan gives a meaning to most other characters.
 _DialplanSecret = Annotated[
@@ -18,7 +18,7 @@ _DialplanSecret = Annotated[
 ]
 
 
-class Twilio(Settings):
+class Twilio(Outgoing):
     account_sid: Text
     auth_token: Annotated[Secret, checked(str.strip, "should not be empty")] = Field(repr=False)
     number: Number | None = None

@@ -8,7 +8,7 @@ from yarl import URL
 
 from antiphon.agents.app.carriers import Asterisk, Twilio
 from antiphon.agents.app.messengers import AmoCrm, Salesbot, Telegram, WhatsApp
-from antiphon.agents.app.settings import HttpUrl, Secret, Settings, Text, checked, is_http_url, or_own, refuse
+from antiphon.agents.app.settings import HttpUrl, Outgoing, Secret, Settings, Text, checked, is_http_url, or_own, refuse
 from antiphon.agents.app.sip import Sip
 
 EMBEDDED_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -19,7 +19,7 @@ _ApiKey = Annotated[
 ]
 
 
-class ModelSettings(Settings):
+class ModelSettings(Outgoing):
     """Either `base_url` and `model`, or `local`."""
 
     base_url: HttpUrl | None = None
@@ -59,7 +59,7 @@ class Detection(Settings):
     """`webrtc` is cheaper, and takes more noise for speech."""
 
 
-class _Engine(Settings):
+class _Engine(Outgoing):
     """It runs on this host, unless it has a `base_url`."""
 
     base_url: HttpUrl | None = None

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, WrapValidator, model_validator
 
 from antiphon.agents.app.connections import _ApiKey
-from antiphon.agents.app.settings import HttpUrl, Settings, Text, checked, refuse
+from antiphon.agents.app.settings import HttpUrl, Outgoing, Settings, Text, checked, refuse
 
 ENGLISH_MODEL = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -14,7 +14,7 @@ MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*")
 
 
-class Embeddings(Settings):
+class Embeddings(Outgoing):
     """Either `base_url` and `model`, or `local`. With neither, a small local model that knows the base's language."""
 
     base_url: HttpUrl | None = None

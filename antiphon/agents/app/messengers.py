@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 from yarl import URL
 
-from antiphon.agents.app.settings import HttpUrl, Secret, Settings, Text, checked, is_http_url, refuse
+from antiphon.agents.app.settings import HttpUrl, Outgoing, Secret, Settings, Text, checked, is_http_url, refuse
 from antiphon.agents.app.values import templated
 from antiphon.agents.errors import AntiphonError
 
@@ -25,7 +25,7 @@ _Key = Annotated[Secret, checked(re.compile("[!-~]+").fullmatch, "should be as i
 _Uuid = Annotated[str, checked(re.compile(r"[\w-]+", re.ASCII).fullmatch, "should hold only letters, digits and `-`")]
 
 
-class Chats(Settings):
+class Chats(Outgoing):
     fresh_after_s: float | None = Field(default=86_400, gt=0, le=10**9)
     """A message after so long a silence begins a new conversation, unless the last one is waiting for something."""
 
@@ -93,7 +93,7 @@ class WhatsApp(LiveChats):
     api_base: HttpUrl = "https://graph.facebook.com/v25.0"
 
 
-class AmoCrm(Settings):
+class AmoCrm(Outgoing):
     """The Chats API, which copies the conversations of the app's other channels."""
 
     channel_id: _Uuid

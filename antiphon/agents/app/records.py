@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from antiphon.agents.app.settings import HttpUrl, Secret, Settings, checked
+from antiphon.agents.app.settings import HttpUrl, Outgoing, Secret, Settings, checked
 
 
 def signing_key(secret: str) -> bytes:
@@ -21,7 +21,7 @@ class Recording(Settings):
     """After this long a call's file is deleted."""
 
 
-class Webhook(Settings):
+class Webhook(Outgoing):
     url: HttpUrl
     secret: Annotated[
         Secret,

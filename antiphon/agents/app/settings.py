@@ -14,11 +14,14 @@ from pydantic import (
     ConfigDict,
     GetPydanticSchema,
     PlainSerializer,
+    PrivateAttr,
     ValidationError,
     model_validator,
 )
 from pydantic_core import InitErrorDetails, PydanticCustomError, core_schema
 from yarl import URL
+
+from antiphon.agents.fence import Fence
 
 Place = tuple[str | int, ...]
 Mistake = tuple[Place, str]
@@ -66,6 +69,11 @@ class Settings(BaseModel):
                 if each["type"] == "unknown_key" or (each["loc"] and each["type"] not in ("missing", "mistake"))
             ]
         raise ValidationError.from_exception_data(cls.__name__, errors, hide_input=True)
+
+
+class Outgoing(Settings):
+    # Settings that lead to connections. Those that came from the console have a fence, which their client obeys.
+    _fence: Fence | None = PrivateAttr(default=None)
 
 
 def checked(valid: Callable[[str], object], advice: str) -> AfterValidator:

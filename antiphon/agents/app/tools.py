@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, JsonValue, TypeAdapter, ValidationError, WrapValidator, model_validator
 
 from antiphon.agents.app.builtins import Builtin
-from antiphon.agents.app.settings import HttpUrl, Mistake, Secret, Settings, Text, checked, refuse, suggestion
+from antiphon.agents.app.settings import HttpUrl, Mistake, Outgoing, Secret, Settings, Text, checked, refuse, suggestion
 from antiphon.agents.app.values import NameOrFunction, Schema, broken_rule, options_of, templated
 from antiphon.agents.app.voice import Fillers
 
@@ -53,7 +53,7 @@ class Auth(Settings):
         return self
 
 
-class Http(Settings):
+class Http(Outgoing):
     url: _Address
     """Values put into it with `{{ … }}` are escaped."""
     method: Annotated[
@@ -76,7 +76,7 @@ class Http(Settings):
         return self
 
 
-class Mcp(Settings):
+class Mcp(Outgoing):
     """Either `url` (streamable HTTP) or `command` (stdio)."""
 
     url: HttpUrl | None = None

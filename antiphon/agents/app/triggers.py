@@ -7,7 +7,7 @@ from croniter import croniter
 from pydantic import Field, JsonValue, model_validator
 
 from antiphon.agents.app.records import signing_key
-from antiphon.agents.app.settings import REFERENCE, Secret, Settings, Text, Timezone, checked, refuse
+from antiphon.agents.app.settings import REFERENCE, Outgoing, Secret, Settings, Text, Timezone, checked, refuse
 
 _KINDS = ("schedule", "webhook", "imap")
 # croniter's own extension, which would pick another time at each start.
@@ -40,7 +40,7 @@ class SignedWebhook(Settings):
         return self
 
 
-class Imap(Settings):
+class Imap(Outgoing):
     host: Annotated[str, checked(_HOST.fullmatch, "should be like imap.example.com, with any port in `port`")]
     port: int | None = Field(default=None, ge=1, lt=2**16)
     """By default 993, or 143 if `tls` is not `implicit`."""

@@ -1,0 +1,57 @@
+"""Fills in each `${NAME}`: from the environment where the app's file wrote it, and else from the company's own."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from antiphon.agents.app.definition import App
+from antiphon.agents.app.settings import REFERENCE, Mistake, Place, Settings, refuse
+from antiphon.server.confinement.authorship import Authorship, parts
+
+_MOST_CHARACTERS = 10_000_000
+
+
+def filled(app: App, authors: Authorship, of_file: Mapping[str, str], of_console: Mapping[str, str]) -> App:
+    """Raises pydantic's `ValidationError`."""
+    mistakes, room = list[Mistake](), _MOST_CHARACTERS
+
+    def fill(text: str, place: Place) -> str:
+        def value_of(reference: re.Match[str]) -> str:
+            nonlocal room
+            if (name := reference[1]) is None:
+                return "${"
+            known = of_file if place in authors.kept or name in authors.shown.get(place, ()) else of_console
+            if not name.isidentifier():
+                mistakes.append((place, f"`{reference[0]}` should hold only a variable's name; `$${{` gives `${{`"))
+            elif name not in known:
+                mistakes.append((place, _missing(name, has_file=bool(authors.kept))))
+            if (room := room - len(value := known.get(name, ""))) < 0:
+                refuse([(place, f"the app's variables come to more than {_MOST_CHARACTERS:,} characters in all")])
+            return value
+
+        return REFERENCE.sub(value_of, text)
+
+    whole = _with_texts(app, fill, ())
+    refuse(mistakes)
+    return App.model_validate(whole)
+
+
+def escaped(app: App) -> App:
+    """So that resolving it leaves its texts as they are."""
+    return App.model_validate(_with_texts(app, lambda text, _: text.replace("${", "$${"), ()))
+
+
+def _with_texts(value: Any, change: Callable[[str, Place], str], place: Place) -> Any:
+    if isinstance(value, Settings | dict | list):
+        changed = {key: _with_texts(each, change, (*place, key)) for key, each in parts(value)}
+        return list(changed.values()) if isinstance(value, list) else changed
+    return change(value, place) if isinstance(value, str) else value
+
+
+def _missing(name: str, *, has_file: bool) -> str:
+    """The same words whether or not the environment has it."""
+    kept = " A variable of the app's file is used only where and how the file uses it." if has_file else ""
+    return (
+        f"there is no variable `{name}`; add it under Variables, "
+        f"or ask the server's operator to list it in `console.variables`.{kept}"
+    ).removesuffix(".")
