@@ -15,7 +15,7 @@ RUNTIME := .venv/.runtime-installed
 DEVELOPMENT := .venv/.development-installed
 WEB_TOOLS := web/node_modules/.package-lock.json
 PAGE := antiphon/channels/static/index.html
-PAGE_SOURCES := hatch_build.py web/index.html $(wildcard web/*.json web/*.ts) $(shell find web/src)
+PAGE_SOURCES := hatch_build.py web/index.html web/console/index.html $(wildcard web/*.json web/*.ts) $(shell find web/src)
 
 .PHONY: demo test lint setup format bench pins
 .NOTPARALLEL:

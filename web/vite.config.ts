@@ -1,6 +1,6 @@
 /**
- * Builds the widget, the client library and the app's page into the Python package, to be served from any path to
- * pages of any origin under a strict content security policy.
+ * Builds the widget, the client library, the app's page and the console into the Python package, to be served from any
+ * path under a strict content security policy. `--mode console` builds the console alone.
  */
 
 import { defineConfig, type EnvironmentOptions, type Plugin, type Rolldown } from "vite";
@@ -8,7 +8,10 @@ import { defineConfig, type EnvironmentOptions, type Plugin, type Rolldown } fro
 // Node's types would be a dependency for the sake of these few calls.
 declare const process: { getBuiltinModule<Name extends keyof Builtins>(name: Name): Builtins[Name] };
 interface Builtins {
-  fs: { readFileSync(path: URL, encoding: "utf8"): string };
+  fs: {
+    readFileSync(path: URL, encoding: "utf8"): string;
+    rmSync(path: string, options: { recursive: true; force: true }): void;
+  };
   zlib: { gzipSync(data: string | Uint8Array, options: { level: number }): Uint8Array };
 }
 
@@ -55,6 +58,7 @@ const onDemand: Plugin = {
 const lexerOnly: Plugin = {
   name: "lexer-only",
   apply: "build",
+  applyToEnvironment: ({ name }) => name !== "console",
   transform(code, id) {
     if (!id.endsWith("/marked.esm.js")) return undefined;
     const ending = /var [\w$]+=new [\w$]+;function [\w$]+\([\w$,]+\)\{return [\w$]+\.parse\(.*?([\w$]+) as Lexer\b.*/s;
@@ -96,6 +100,18 @@ export default defineConfig({
     modulePreload: false,
   },
   environments: {
+    console: {
+      consumer: "client",
+      build: {
+        emptyOutDir: false,
+        assetsDir: "console/assets",
+        license: { fileName: "console/assets/licences.txt" },
+        rolldownOptions: {
+          input: "console/index.html",
+          output: { postBanner: "/*! For the licences of what this includes, see licences.txt */" },
+        },
+      },
+    },
     voice: script("src/call/index.ts", { entryFileNames: "assets/voice-[hash].js" }),
     figures: script("src/figures/index.ts", {
       entryFileNames: "assets/figures-[hash].js",
@@ -117,12 +133,18 @@ export default defineConfig({
         const environment = builder.environments[name];
         return (environment && (await builder.build(environment))) as Rolldown.RolldownOutput;
       };
+      if (builder.config.mode === "console") {
+        process.getBuiltinModule("fs").rmSync(`${builder.config.build.outDir}/console`, { recursive: true, force: true });
+        await build("console");
+        return;
+      }
       // Vite's name for the environment that builds index.html. It empties the folder.
       await build("client");
       chunks.call = (await build("voice")).output[0].fileName;
       chunks.figures = (await build("figures")).output[0].fileName;
       await build("library");
       await build("widget");
+      await build("console");
     },
   },
 });

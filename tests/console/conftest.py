@@ -1,0 +1,84 @@
+"""One server and one browser for all the console's tests, together in a private network.
+
+Build the console first: `npm --prefix web run build:console`. The server is given each app file in `apps/`. Tests share
+it, so each names its apps differently, and deletes what it makes. `SCREENSHOTS=FOLDER` keeps what `Tab.screenshot` sees.
+"""
+
+import contextlib
+import shlex
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.network import private_network
+from tests.console.host import API_KEY
+from tests.console.user import URL, Host, Tab
+from tests.programs import require
+
+expect.set_options(timeout=30_000)
+REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", ({ violatedDirective, blockedURI }) =>
+    reportError(new Error(`The policy's ${violatedDirective} refused ${blockedURI}`)))"""
+
+
+@pytest.fixture(scope="package")
+def network():
+    with private_network() as inside:
+        yield inside
+
+
+@pytest.fixture(scope="package")
+def host_process(network, tmp_path_factory):
+    app_files = sorted(Path(__file__).with_name("apps").glob("*.yaml"))
+    with Host.start(network, tmp_path_factory.mktemp("host"), app_files) as process:
+        yield process
+
+
+@pytest.fixture(scope="package")
+def chromium(network, tmp_path_factory):
+    """It cannot outlast the package, since Playwright keeps the thread's event loop."""
+    program = tmp_path_factory.mktemp("browser") / "chromium"
+    program.write_text(f'#!/bin/sh\nexec {shlex.join([*network, require("chromium")])} "$@"\n')
+    program.chmod(0o755)
+    flags = ["--use-fake-device-for-media-stream", "--deny-permission-prompts"]
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=flags) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="package")
+def running_host(host_process, chromium):
+    with chromium.new_context() as context:
+        page = context.new_page()
+        assert '"ready"\n' in iter(host_process.stdout.readline, ""), "The server did not start."
+        page.goto(f"{URL}/healthz")
+        yield Host(host_process, page)
+
+
+@pytest.fixture
+def host(running_host):
+    running_host.order("forget")
+    return running_host
+
+
+@pytest.fixture
+def visit(host, chromium):
+    """`visit("/apps")` opens that page in a new profile, which sends `key` with each request unless it is None.
+
+    `before(page)` runs ahead of loading. A page error, or a breach of the content security policy, fails the test.
+    """
+    errors = []
+    with contextlib.ExitStack() as stack:
+
+        def load(place="/", *, key=API_KEY, before=None, **profile):
+            headers = {"Authorization": f"Bearer {key}"} if key else {}
+            usual = {"viewport": {"width": 1360, "height": 850}, "reduced_motion": "reduce", "locale": "en-GB"}
+            context = stack.enter_context(chromium.new_context(extra_http_headers=headers, **usual | profile))
+            context.on("weberror", lambda failure: errors.append(failure.error))
+            context.add_init_script(REPORT_VIOLATIONS)
+            page = context.new_page()
+            if before:
+                before(page)
+            return Tab(page).go(place)
+
+        yield load
+    assert errors == []

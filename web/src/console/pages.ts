@@ -1,0 +1,25 @@
+/**
+ * Every page: its path, the scope that it needs, and the module whose default export draws it from the path's `:names`.
+ * `{ fills: true }` gives a page the whole window beside a narrow sidebar, with no padding and no scrolling.
+ */
+
+import { type ComponentType, lazy } from "react";
+import type { Scope } from "./me";
+
+function page<Props>(path: string, scope: Scope | null, load: Loader<Props>, { fills = false } = {}) {
+  return { path, scope, fills, View: lazy(load) as ComponentType<object> };
+}
+type Loader<Props> = () => Promise<{ default: ComponentType<Props> }>;
+
+export const PAGES = [
+  // Building
+  page("/apps", "review", () => import("./apps/list")),
+
+  // The builder
+
+  // Conversations, approvals and runs
+
+  // Usage
+
+  // Accounts
+];

@@ -1,0 +1,142 @@
+/** The links to the pages that the user may see, and the user's menu. On a phone it folds into a bar. */
+
+import {
+  BookOpen,
+  Braces,
+  ChartColumn,
+  ChevronsUpDown,
+  Inbox,
+  LayoutGrid,
+  ListChecks,
+  LogOut,
+  type LucideIcon,
+  Menu as MenuIcon,
+  MessagesSquare,
+  Settings,
+  Store,
+  UserRound,
+  Wrench,
+  X,
+} from "lucide-react";
+import { useState } from "react";
+import logo from "../../page/icon.svg";
+import { api, ROOT, useApi } from "../api";
+import { type Scope, useMe } from "../me";
+import { PAGES } from "../pages";
+import { match, useLocation } from "../router";
+import { attempt, Button, Menu, MenuItem } from "../ui";
+
+type Link = [path: string, title: string, icon: LucideIcon, scope: Scope];
+
+const GROUPS: Record<string, Link[]> = {
+  Build: [
+    ["/apps", "Apps", LayoutGrid, "review"],
+    ["/store", "Store", Store, "build"],
+    ["/knowledge", "Knowledge", BookOpen, "review"],
+    ["/tools", "Tools", Wrench, "review"],
+    ["/variables", "Variables", Braces, "build"],
+  ],
+  Watch: [
+    ["/conversations", "Conversations", MessagesSquare, "read"],
+    ["/approvals", "Approvals", Inbox, "read"],
+    ["/runs", "Runs", ListChecks, "read"],
+  ],
+  Manage: [
+    ["/usage", "Usage", ChartColumn, "review"],
+    ["/admin", "Admin", Settings, "admin"],
+  ],
+};
+
+export function Sidebar() {
+  const me = useMe();
+  const { path } = useLocation();
+  const [open, setOpen] = useState(false);
+  return (
+    <header className="sidebar" data-open={open}>
+      <div className="sidebar-top">
+        <a className="sidebar-brand" href="#/" aria-label="Antiphon">
+          <img src={logo} alt="" width={26} height={26} />
+          <span className="sidebar-words">
+            <strong>Antiphon</strong>
+            {me.several_companies && <small>{me.company.title}</small>}
+          </span>
+        </a>
+        <Button kind="quiet" icon={open ? X : MenuIcon} label="Pages" aria-expanded={open} onClick={() => setOpen(!open)} />
+      </div>
+      <nav aria-label="Pages">
+        {Object.entries(GROUPS).map(([group, all]) => {
+          const links = all.filter(([, , , scope]) => me.can(scope));
+          return (
+            links.length > 0 && (
+              <div key={group} className="sidebar-group">
+                <p className="sidebar-words">{group}</p>
+                {links.map(([to, title, Icon]) => (
+                  <a
+                    key={to}
+                    href={`#${to}`}
+                    title={title}
+                    aria-current={`${path}/`.startsWith(`${to}/`) ? "page" : undefined}
+                    onClick={() => setOpen(false)}
+                  >
+                    <Icon aria-hidden />
+                    <span className="sidebar-words">{title}</span>
+                    {to === "/approvals" && <Waiting />}
+                  </a>
+                ))}
+              </div>
+            )
+          );
+        })}
+      </nav>
+      <UserMenu />
+    </header>
+  );
+}
+
+function Waiting() {
+  const count = useApi<{ approvals: unknown[] }>("/approvals", { everyMs: 5000 }).data?.approvals.length;
+  if (!count) return null;
+  return (
+    <span className="sidebar-count">
+      {count > 99 ? "99+" : count}
+      <span className="unseen"> waiting</span>
+    </span>
+  );
+}
+
+function UserMenu() {
+  const me = useMe();
+  const name = me.name || me.email || "API key";
+  const signOut = async () => {
+    await api.delete("/sign-in");
+    location.replace(location.pathname);
+  };
+  const face = (
+    <>
+      <span className="sidebar-avatar" aria-hidden>
+        {[...name][0]}
+      </span>
+      <span className="sidebar-words">
+        <strong>{name}</strong>
+        <small>{me.role}</small>
+      </span>
+      <ChevronsUpDown aria-hidden className="sidebar-words" />
+    </>
+  );
+  return (
+    <Menu label={`${name}: your account`} face={face} className="sidebar-user">
+      {me.email && <p className="menu-note">{me.email}</p>}
+      {me.email && PAGES.some((page) => match(page.path, "/account")) && (
+        <MenuItem icon={UserRound} href="#/account">
+          Your account
+        </MenuItem>
+      )}
+      <MenuItem icon={Braces} href={`${ROOT}api/v1/openapi.json`}>
+        API description
+      </MenuItem>
+      <MenuItem icon={LogOut} onClick={() => attempt(signOut)}>
+        Sign out
+      </MenuItem>
+    </Menu>
+  );
+}
