@@ -108,6 +108,8 @@ export default defineConfig({
         license: { fileName: "console/assets/licences.txt" },
         rolldownOptions: {
           input: "console/index.html",
+          // React's libraries begin with "use client", which means nothing here.
+          onLog: (level, log, report) => (log.code === "MODULE_LEVEL_DIRECTIVE" ? undefined : report(level, log)),
           output: { postBanner: "/*! For the licences of what this includes, see licences.txt */" },
         },
       },
@@ -134,7 +136,9 @@ export default defineConfig({
         return (environment && (await builder.build(environment))) as Rolldown.RolldownOutput;
       };
       if (builder.config.mode === "console") {
-        process.getBuiltinModule("fs").rmSync(`${builder.config.build.outDir}/console`, { recursive: true, force: true });
+        process
+          .getBuiltinModule("fs")
+          .rmSync(`${builder.config.build.outDir}/console`, { recursive: true, force: true });
         await build("console");
         return;
       }

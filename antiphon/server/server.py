@@ -33,6 +33,7 @@ from antiphon.channels.routes import Channels
 from antiphon.channels.served import Served
 from antiphon.channels.sockets import Sockets
 from antiphon.channels.webrtc.network import Network
+from antiphon.server import console
 from antiphon.server.api import operations
 from antiphon.server.api.bodies import Run
 from antiphon.server.api.calls import CallsApi
@@ -201,6 +202,7 @@ class Server:
         app.add_routes([web.get(f"{prefix}/healthz", self._health), web.get(f"{prefix}/readyz", self._readiness)])
         app.add_routes(self._channels.routes(prefix) + self._triggers.routes(prefix))
         app.add_routes(operations.routes(self._api, self._keys, prefix))
+        app.add_routes(console.routes(prefix))
         app.on_startup.append(self._open_doors)
         app.on_shutdown.append(self._hang_up)
 

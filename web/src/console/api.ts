@@ -119,7 +119,9 @@ export function useApi<Data>(path: string | null, { everyMs = 0, keepPrevious }:
 }
 
 export function reload(prefix: string): Promise<unknown> {
-  return mutate((key) => typeof key === "string" && key.startsWith(prefix) && /^($|[/?])/.test(key.slice(prefix.length)));
+  return mutate(
+    (key) => typeof key === "string" && key.startsWith(prefix) && /^($|[/?])/.test(key.slice(prefix.length)),
+  );
 }
 
 /** Drops every answer, so that one user sees nothing of another's, and asks again for those in use. */

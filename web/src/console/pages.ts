@@ -7,7 +7,7 @@ import { type ComponentType, lazy } from "react";
 import type { Scope } from "./me";
 
 function page<Props>(path: string, scope: Scope | null, load: Loader<Props>, { fills = false } = {}) {
-  return { path, scope, fills, View: lazy(load) as ComponentType<object> };
+  return { path, scope, fills, View: lazy(load as Loader<object>) };
 }
 type Loader<Props> = () => Promise<{ default: ComponentType<Props> }>;
 

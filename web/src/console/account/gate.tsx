@@ -6,7 +6,11 @@ import { Button, Empty } from "../ui";
 export default function Gate({ onSignedIn }: { onSignedIn(): void }) {
   return (
     <main>
-      <Empty icon={LockKeyhole} title="You are not signed in" action={<Button onClick={onSignedIn}>Try again</Button>} />
+      <Empty
+        icon={LockKeyhole}
+        title="You are not signed in"
+        action={<Button onClick={onSignedIn}>Try again</Button>}
+      />
     </main>
   );
 }

@@ -61,7 +61,13 @@ export function Sidebar() {
             {me.several_companies && <small>{me.company.title}</small>}
           </span>
         </a>
-        <Button kind="quiet" icon={open ? X : MenuIcon} label="Pages" aria-expanded={open} onClick={() => setOpen(!open)} />
+        <Button
+          kind="quiet"
+          icon={open ? X : MenuIcon}
+          label="Pages"
+          aria-expanded={open}
+          onClick={() => setOpen(!open)}
+        />
       </div>
       <nav aria-label="Pages">
         {Object.entries(GROUPS).map(([group, all]) => {
@@ -124,7 +130,7 @@ function UserMenu() {
     </>
   );
   return (
-    <Menu label={`${name}: your account`} face={face} className="sidebar-user">
+    <Menu face={face} className="sidebar-user">
       {me.email && <p className="menu-note">{me.email}</p>}
       {me.email && PAGES.some((page) => match(page.path, "/account")) && (
         <MenuItem icon={UserRound} href="#/account">

@@ -62,7 +62,14 @@ export function CopyButton({ text, label = "Copy", ...rest }: { text: string } &
     setTimeout(() => setCopied(false), 1500);
   };
   return (
-    <Button kind="quiet" small icon={copied ? Check : Copy} label={copied ? "Copied" : label} onClick={copy} {...rest} />
+    <Button
+      kind="quiet"
+      small
+      icon={copied ? Check : Copy}
+      label={copied ? "Copied" : label}
+      onClick={copy}
+      {...rest}
+    />
   );
 }
 
@@ -76,8 +83,8 @@ function copyWithoutHttps(value: string, button: HTMLElement): void {
 }
 
 interface MenuProps {
-  label: string;
-  /** What the button shows, with its class. By default it is three dots. */
+  /** The button is three dots with a `label`, or else a `face` with a class. */
+  label?: string;
   face?: ReactNode;
   className?: string;
   children: ReactNode;

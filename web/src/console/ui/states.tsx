@@ -42,7 +42,11 @@ export function Empty({ icon: Icon, title, action, children }: EmptyProps) {
 export function Failure({ error, retry }: { error: Error; retry?(): unknown }) {
   return (
     <div role="alert" className="failure">
-      <Empty icon={CircleAlert} title="This cannot be shown" action={retry && <Button onClick={retry}>Try again</Button>}>
+      <Empty
+        icon={CircleAlert}
+        title="This cannot be shown"
+        action={retry && <Button onClick={retry}>Try again</Button>}
+      >
         {error.message}
       </Empty>
     </div>
