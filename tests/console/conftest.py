@@ -1,7 +1,7 @@
 """One server and one browser for all the console's tests, together in a private network.
 
 Build the console first: `npm --prefix web run build:console`. The server is given each app file in `apps/`. Tests share
-it, so each names its apps differently, and deletes what it makes. `SCREENSHOTS=FOLDER` keeps what `Tab.screenshot` sees.
+it, so each names its apps differently, and deletes what it makes. `SCREENSHOTS=FOLDER` keeps each `Tab.screenshot`.
 """
 
 import contextlib
