@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
+from antiphon.agents.app.forms import form, picks, shown
 from antiphon.agents.app.settings import Mistake, Outgoing, Secret, Text, checked, refuse, suggestion
 from antiphon.agents.tools.builtins import function_for
 
@@ -43,19 +44,25 @@ _DATABASE = re.compile(r"sqlite:///(?!:memory:)[^?]+$|postgres(ql)?(\+\w+)?://")
 _DatabaseUrl = Annotated[Secret, checked(_DATABASE.match, "should be sqlite:///PATH or postgresql://USER@HOST/NAME")]
 
 
+def _taken(key: str) -> Any:
+    return shown(when={"name": list(_TAKEN_BY[key])})
+
+
 class Builtin(Outgoing):
     """Its name alone will do, if it has no settings."""
 
+    model_config = form(shorthand="name")
+
     name: BuiltinName
-    url: _DatabaseUrl | None = Field(default=None, repr=False)
+    url: Annotated[_DatabaseUrl | None, _taken("url")] = Field(default=None, repr=False)
     """The database of `sql_query` or `database_schema`. An SQLite file's path starts at the app's folder."""
-    max_rows: int = Field(default=100, ge=1, le=10_000)
+    max_rows: Annotated[int, _taken("max_rows")] = Field(default=100, ge=1, le=10_000)
     """The most that `sql_query` returns."""
-    max_exported_rows: int = Field(default=10_000, ge=1, le=100_000)
+    max_exported_rows: Annotated[int, _taken("max_exported_rows")] = Field(default=10_000, ge=1, le=100_000)
     """The most that `export_excel` takes from a query of this `sql_query`."""
-    model: Text | None = None
+    model: Annotated[Text | None, _taken("model"), picks("models")] = None
     """The one of the app's models with which `look_at_file` looks: by default the calling agent's."""
-    week_starts: Literal["monday", "sunday"] = "monday"
+    week_starts: Annotated[Literal["monday", "sunday"], _taken("week_starts")] = "monday"
     """For `resolve_period`."""
 
     @property

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, JsonValue, model_validator
 from yarl import URL
 
 from antiphon.agents.app.carriers import Asterisk, Twilio
+from antiphon.agents.app.forms import FILE_ONLY, Kind, form, picks, shown
 from antiphon.agents.app.messengers import AmoCrm, Salesbot, Telegram, WhatsApp
 from antiphon.agents.app.settings import HttpUrl, Outgoing, Secret, Settings, Text, checked, is_http_url, or_own, refuse
 from antiphon.agents.app.sip import Sip
@@ -21,6 +22,15 @@ _ApiKey = Annotated[
 
 class ModelSettings(Outgoing):
     """Either `base_url` and `model`, or `local`."""
+
+    model_config = form(
+        "base_url model api_key local fallback",
+        kinds=[
+            Kind("An endpoint", start={"base_url": "https://api.openai.com/v1"}, keys=sorted(_ENDPOINT_KEYS)),
+            Kind("On this server", start={"local": EMBEDDED_MODEL}, keys=["local", "context_tokens"]),
+        ],
+        titles={"local": "Model"},
+    )
 
     base_url: HttpUrl | None = None
     """An OpenAI-compatible endpoint, up to but without `/chat/completions`."""
@@ -37,7 +47,7 @@ class ModelSettings(Outgoing):
     """A GGUF file, a hub repository of them, or Llama-architecture safetensors in a folder or on the hub."""
     context_tokens: int = Field(default=4096, ge=256)
     """The context size of a `local` model."""
-    fallback: str | None = None
+    fallback: Annotated[str | None, picks("models")] = None
     """Another of the app's models, which answers when this one fails."""
     fallback_after_s: float = Field(default=10, gt=0)
     """How long this one may stay silent before that is asked."""
@@ -83,6 +93,8 @@ class _Engine(Outgoing):
 
 
 class Recognition(_Engine):
+    model_config = form("model hints base_url api_key")
+
     model: Text = "openai/whisper-base"
     """A Whisper model on the hub or in a folder, as safetensors or for CTranslate2; or its name at the endpoint."""
     hints: list[Text] = []
@@ -96,6 +108,8 @@ class Recognition(_Engine):
 
 
 class Synthesis(_Engine):
+    model_config = form("voice base_url model api_key")
+
     model: Text | None = None
     """The model's name at the endpoint."""
     voice: Text | None = None
@@ -109,6 +123,8 @@ class Synthesis(_Engine):
 
 
 class Speech(Settings):
+    model_config = form("stt tts vad", titles={"stt": "Recognition", "tts": "Synthesis", "vad": "Detection"})
+
     vad: Annotated[Any, or_own(Detection, "listen")] = Detection()
     stt: Annotated[Any, or_own(Recognition, "recognise")] = Recognition()
     tts: Annotated[Any, or_own(Synthesis, "synthesise")] = Synthesis()
@@ -125,6 +141,11 @@ _SigningKey = Annotated[
 
 
 class Web(Settings):
+    model_config = form(
+        "title color suggestions origins calls uploads",
+        titles={"color": "Colour", "origins": "Sites", "vars": "Variables"},
+    )
+
     origins: list[Annotated[str, checked(_is_origin, 'should be like https://example.com, with no path, or "*"')]] = []
     """Sites whose pages may connect, besides the server's own."""
     vars: list[Text] = []
@@ -135,12 +156,16 @@ class Web(Settings):
     """Whether a client needs a user token."""
     title: Text | None = None
     """The widget's heading: by default the app's name."""
-    color: Annotated[str, checked(_COLOR.fullmatch, 'should be like "#0b6bcb", in quotes')] | None = None
+    color: Annotated[
+        Annotated[str, checked(_COLOR.fullmatch, 'should be like "#0b6bcb", in quotes')] | None, shown("colour")
+    ] = None
     position: Literal["right", "left"] = "right"
     suggestions: list[Text] = []
     """First messages that the widget offers."""
     calls: bool = True
+    """Whether the widget offers voice calls."""
     uploads: bool = True
+    """Whether users can attach files."""
 
     @model_validator(mode="after")
     def _can_sign_in(self) -> Self:
@@ -154,10 +179,17 @@ _listed = BeforeValidator(lambda settings: {} if settings is None else settings)
 
 
 class Channels(Settings):
+    model_config = form(
+        titles={"web": "Web widget", "whatsapp": "WhatsApp", "amocrm": "amoCRM", "salesbot": "amoCRM Salesbot"},
+        implied={"web": {}},
+    )
+
     web: Annotated[Web | None, _listed] = Field(default=None, exclude_if=lambda web: web is None)
     twilio: Annotated[Twilio | None, _listed] = Field(default=None, exclude_if=lambda twilio: twilio is None)
-    sip: Annotated[Sip | None, _listed] = Field(default=None, exclude_if=lambda sip: sip is None)
-    asterisk: Annotated[Asterisk | None, _listed] = Field(default=None, exclude_if=lambda asterisk: asterisk is None)
+    sip: Annotated[Sip | None, _listed, FILE_ONLY] = Field(default=None, exclude_if=lambda sip: sip is None)
+    asterisk: Annotated[Asterisk | None, _listed, FILE_ONLY] = Field(
+        default=None, exclude_if=lambda asterisk: asterisk is None
+    )
     telegram: Annotated[Telegram | None, _listed] = Field(default=None, exclude_if=lambda telegram: telegram is None)
     whatsapp: Annotated[WhatsApp | None, _listed] = Field(default=None, exclude_if=lambda whatsapp: whatsapp is None)
     amocrm: Annotated[AmoCrm | None, _listed] = Field(default=None, exclude_if=lambda amocrm: amocrm is None)

@@ -12,6 +12,7 @@ from antiphon.agents.app.builtins import BUILTINS, SEARCH_KNOWLEDGE
 from antiphon.agents.app.connections import EMBEDDED_MODEL, Channels, ModelSettings, Speech, Synthesis
 from antiphon.agents.app.consistency import mistakes_in
 from antiphon.agents.app.fixed_steps import CallTool, FixedStep, Say
+from antiphon.agents.app.forms import form, leads, shown
 from antiphon.agents.app.groups import MODE, ToolGroup
 from antiphon.agents.app.knowledge import KnowledgeBase
 from antiphon.agents.app.phone import Phone
@@ -45,18 +46,42 @@ def _greeting(value: Any, _: object) -> Greeting | str | None:
 
 
 class App(Settings):
+    model_config = form(
+        pages={
+            "General": ["name", "greeting", "start", "language", "timezone"],
+            "Models": ["models"],
+            "Speech": ["speech"],
+            "Channels": ["channels"],
+            "Triggers": ["triggers"],
+            "Telephone": ["phone"],
+            "Variables": ["vars", "secrets", "modes"],
+            "Privacy": ["pseudonymise", "recording"],
+            "Webhooks": ["webhook", "operator_webhook"],
+            "Limits": ["max_steps", "timeout_s", "expires_s", "operator_wait_s"],
+            "Phrases": ["phrases"],
+        },
+        titles={
+            "start": "Starts at",
+            "vars": "Session variables",
+            "phone": "Telephone",
+            "expires_s": "Idle time (seconds)",
+        },
+    )
+
     name: str
     """Part of the app's URLs."""
     language: Annotated[str, checked(_LANGUAGE.fullmatch, "should be a language code, such as en or pt-BR")] = "en"
     timezone: Timezone = "UTC"
     """Agents are told today's date in it."""
-    start: str | None = None
+    start: Annotated[str | None, leads()] = None
     """Where the flow starts: by default at the first agent, or with none at the first step."""
     greeting: Annotated[Greeting | str | None, WrapValidator(_greeting)] = None
     """Said once, when a session begins."""
     phrases: dict[Phrase, Text] = {}
     """Replaces what the server itself says."""
-    models: dict[str, Annotated[ModelSettings | Model, or_own(ModelSettings, "stream")]] = {}
+    models: Annotated[
+        dict[str, Annotated[ModelSettings | Model, or_own(ModelSettings, "stream")]], shown(first_name="default")
+    ] = {}
     """With none, `default` is the embedded model."""
     speech: Speech = Speech()
     agents: dict[str, Agent] = {}

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, WrapValidator, model_validator
 
+from antiphon.agents.app.forms import Kind, form, leads, picks, shown
 from antiphon.agents.app.messengers import CHATS
 from antiphon.agents.app.settings import REFERENCE, Place, Settings, Text, refuse, suggestion
 from antiphon.agents.app.steps import Step
@@ -42,33 +43,64 @@ def _one_name(value: Any) -> Any:
 
 
 _Text = Annotated[Text, templated()]
+_Message = Annotated[_Text, shown("prompt")]
 _Value = Annotated[JsonValue, templated()]
 _Values = Annotated[dict[str, JsonValue], templated()]
 
 
 class Say(Step):
-    say: _Text
+    model_config = form("say next", kinds=[Kind("Say", "Says a fixed text.", "message-square", {"say": "Thank you."})])
+
+    say: _Message
+    """The words, exactly as the user gets them."""
 
 
 class Ask(Step):
-    ask: _Text
+    model_config = form(
+        "ask next",
+        kinds=[
+            Kind(
+                "Ask",
+                "Puts a question and waits for the answer.",
+                "message-circle-question",
+                {"ask": "How can I help?"},
+            )
+        ],
+    )
+
+    ask: _Message
     """The question. The user's next message is its answer."""
 
 
 class CallTool(Step):
-    tool: Text
+    model_config = form(
+        "tool args next",
+        kinds=[Kind("Call a tool", "Runs a tool without a model.", "play", {"tool": ""}, name="call")],
+        titles={"args": "Arguments"},
+    )
+
+    tool: Annotated[Text, picks("tools", "builtins", "functions", way="uses")]
     """One of the app's `tools`, or `SERVER.TOOL` for an MCP server's."""
     args: _Values = {}
+    """What the tool is given, by the names of its parameters."""
 
 
 class SetVars(Step):
+    model_config = form(
+        "set next",
+        kinds=[Kind("Set variables", "Remembers values in this session.", "variable", {"set": {"name": ""}})],
+    )
+
     set: _Values = Field(min_length=1)
     """The session's variables to change. `null` removes one."""
 
 
 class Way(Settings):
-    when: Annotated[Text, BeforeValidator(_braced), templated(), AfterValidator(_one_expression)]
-    next: str
+    model_config = form(titles={"next": "Go to"})
+
+    when: Annotated[Text, BeforeValidator(_braced), templated(), AfterValidator(_one_expression), shown("expression")]
+    """A condition, such as `vars.total > 100`."""
+    next: Annotated[str, leads("branch")]
 
     @model_validator(mode="before")
     @classmethod
@@ -79,6 +111,19 @@ class Way(Settings):
 
 
 class Branch(Step):
+    model_config = form(
+        "branch next",
+        kinds=[
+            Kind(
+                "Branch",
+                "Takes the first way whose condition holds.",
+                "split",
+                {"branch": [{"when": "message == 'yes'"}]},
+            )
+        ],
+        titles={"branch": "Ways", "next": "Otherwise"},
+    )
+
     branch: list[Way] = Field(min_length=1)
     """The first whose condition holds is taken. If none does, `next` is."""
 
@@ -88,9 +133,15 @@ class Branch(Step):
 
 
 class ForEach(Step):
-    for_each: Annotated[JsonValue, BeforeValidator(_braced), templated()]
+    model_config = form(
+        "for_each do next",
+        kinds=[Kind("Loop", "Repeats steps for each item of a list.", "repeat", {"for_each": "previous"}, name="loop")],
+        titles={"do": "Each time", "next": "Afterwards"},
+    )
+
+    for_each: Annotated[JsonValue, BeforeValidator(_braced), templated(), shown("expression")]
     """A list. Its present element is `item`."""
-    do: Annotated[str, BeforeValidator(_one_name)]
+    do: Annotated[str, BeforeValidator(_one_name), leads("loop")]
     """The step with which each pass begins. A pass ends when it runs out of steps."""
 
     def ways_on(self) -> Iterator[tuple[Place, str]]:
@@ -99,17 +150,34 @@ class ForEach(Step):
 
 
 class Wait(Step):
+    model_config = form(
+        "wait next", kinds=[Kind("Wait", "Pauses for a while, or until a time.", "hourglass", {"wait": "10m"})]
+    )
+
     wait: Annotated[_Value, AfterValidator(_is_time)]
-    """A length of time, or the time to wait until."""
+    """A length of time, such as `10m` or `3 days`, or the time to wait until."""
 
 
 class Load(Step):
+    model_config = form(
+        "load default next",
+        kinds=[Kind("Load", "Reads from the app's store.", "download", {"load": "key"})],
+        titles={"load": "Key"},
+    )
+
     load: _Text
     """A key in the app's store."""
     default: _Value = None
+    """Its answer if the key holds nothing."""
 
 
 class Save(Step):
+    model_config = form(
+        "save value next",
+        kinds=[Kind("Save", "Keeps a value beyond this session.", "save", {"save": "key", "value": "{{ previous }}"})],
+        titles={"save": "Key"},
+    )
+
     save: _Text
     """A key in the app's store."""
     value: Annotated[JsonValue, templated("saved")]
@@ -117,13 +185,19 @@ class Save(Step):
 
 
 class Send(Step):
-    send: _Text
+    model_config = form(
+        "send to channel next",
+        kinds=[Kind("Send", "Messages or calls someone else.", "send", {"send": "{{ previous }}", "to": ""})],
+        titles={"start": "They go on at", "vars": "Variables"},
+    )
+
+    send: _Message
     """The message."""
     to: _Text
     """A user's id, or a number."""
     channel: Literal["web", "twilio", "sip", "telegram", "whatsapp"] = "web"
     """By default the web, or the messenger that the user's id names."""
-    start: str | None = None
+    start: Annotated[str | None, leads("handoff")] = None
     """The step at which their conversation goes on. Without it, the message is all."""
     vars: _Values = {}
     """Variables for their session."""
@@ -138,6 +212,12 @@ class Send(Step):
 
 
 class End(Step):
+    model_config = form(
+        "output",
+        kinds=[Kind("End", "Ends the conversation or the run.", "circle-stop", {"end": True})],
+        hidden=["end", "next"],
+    )
+
     end: Literal[True]
     output: _Value = None
     """A run's output: by default the last step's answer."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from antiphon.agents.app.fixed_steps import Send, SetVars
+from antiphon.agents.app.forms import Kind, form, picks
 from antiphon.agents.app.settings import REFERENCE, Mistake, Place, Settings, Text, checked, suggestion
 from antiphon.agents.app.values import name_of
 from antiphon.agents.tools.builtin import FETCH_TOOLSET
@@ -20,9 +21,13 @@ WORD = re.compile(r"[^\W_]+")
 
 
 class ToolGroup(Settings):
+    model_config = form(
+        kinds=[Kind("Tool group", "Tools that are loaded only when wanted.", "boxes", {"tools": []}, name="group")]
+    )
+
     description: str = ""
     """All that a model sees of it until it is loaded, besides its name."""
-    tools: list[Text] = Field(min_length=1)
+    tools: list[Annotated[Text, picks("tools", "builtins", "functions", way="uses")]] = Field(min_length=1)
     """Tools, whole MCP servers, or some of a server's tools, as `crm.find_contact` or `crm.invoice_*`."""
     keywords: list[Annotated[str, checked(WORD.search, "should hold a word")]] = []
     """Words or phrases that load it when the user says them, in any of their forms."""

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, WrapValidator, model_validator
 
 from antiphon.agents.app.connections import _ApiKey
+from antiphon.agents.app.forms import FILE_ONLY, Kind, form
 from antiphon.agents.app.settings import HttpUrl, Outgoing, Settings, Text, checked, refuse
 
 ENGLISH_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -16,6 +17,13 @@ _LANGUAGE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*")
 
 class Embeddings(Outgoing):
     """Either `base_url` and `model`, or `local`. With neither, a small local model that knows the base's language."""
+
+    model_config = form(
+        kinds=[
+            Kind("On this server", keys=["local"]),
+            Kind("An endpoint", start={"base_url": ""}, keys=["base_url", "model", "api_key"]),
+        ]
+    )
 
     base_url: HttpUrl | None = None
     """An OpenAI-compatible endpoint, up to but without `/embeddings`."""
@@ -47,7 +55,14 @@ def _settings_or_off(value: Any, _: object) -> Embeddings | Literal[False]:
 
 
 class KnowledgeBase(Settings):
-    paths: Annotated[list[Text], BeforeValidator(lambda paths: [paths] if isinstance(paths, str) else paths)] = []
+    model_config = form(
+        "paths language passages",
+        kinds=[Kind("Knowledge", "Documents that an agent answers from.", "book-open", name="knowledge")],
+    )
+
+    paths: Annotated[
+        list[Text], BeforeValidator(lambda paths: [paths] if isinstance(paths, str) else paths), FILE_ONLY
+    ] = []
     """Files and folders, from the app's own folder. With none, it holds only what is uploaded."""
     language: Annotated[str, checked(_LANGUAGE.fullmatch, "should be a language code, such as en")] | None = None
     """Of its documents: by default the app's."""

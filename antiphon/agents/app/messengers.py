@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 from yarl import URL
 
+from antiphon.agents.app.forms import form
 from antiphon.agents.app.settings import HttpUrl, Outgoing, Secret, Settings, Text, checked, is_http_url, refuse
 from antiphon.agents.app.values import templated
 from antiphon.agents.errors import AntiphonError
@@ -38,6 +39,8 @@ class LiveChats(Chats):
 
 
 class Telegram(LiveChats):
+    model_config = form("token allow groups operators")
+
     token: Annotated[
         Secret, checked(re.compile(r"[0-9]+:[\w-]+", re.ASCII).fullmatch, "should be like 123456:ABC-def")
     ] = Field(repr=False)
@@ -81,6 +84,8 @@ class WhatsAppTemplate(Settings):
 
 
 class WhatsApp(LiveChats):
+    model_config = form("phone_number_id token app_secret verify_token")
+
     phone_number_id: _Id
     """Not the number itself."""
     token: _Key = Field(repr=False)

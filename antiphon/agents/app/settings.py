@@ -21,6 +21,7 @@ from pydantic import (
 from pydantic_core import InitErrorDetails, PydanticCustomError, core_schema
 from yarl import URL
 
+from antiphon.agents.app.forms import shown, title_of
 from antiphon.agents.fence import Fence
 
 Place = tuple[str | int, ...]
@@ -47,7 +48,13 @@ def refuse(mistakes: Iterable[Mistake]) -> None:
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        hide_input_in_errors=True,
+        use_attribute_docstrings=True,
+        field_title_generator=title_of,
+    )
 
     @model_validator(mode="wrap")
     @classmethod
@@ -134,6 +141,8 @@ Addresses = Annotated[str, checked(_is_network, "should be like 10.0.0.5 or 10.0
 Address = Annotated[str, checked(lambda text: "/" not in text and _is_network(text), "should be like 10.0.0.2")]
 _timezones = functools.cache(zoneinfo.available_timezones)
 Timezone = Annotated[
-    str, checked(lambda name: name in _timezones(), "should be a time zone's name, such as Europe/London")
+    str,
+    checked(lambda name: name in _timezones(), "should be a time zone's name, such as Europe/London"),
+    shown("timezone"),
 ]
-Secret = Annotated[str, PlainSerializer(_masked, when_used="json")]
+Secret = Annotated[str, PlainSerializer(_masked, when_used="json"), shown(secret=True)]

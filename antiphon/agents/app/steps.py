@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, GetPydanticSchema, model_validator
 from pydantic_core import core_schema
 
+from antiphon.agents.app.forms import Kind, form, leads, picks, shown
 from antiphon.agents.app.settings import Mistake, Place, Settings, refuse
 from antiphon.agents.app.values import NameOrFunction, Schema, Template, name_of
 from antiphon.agents.app.voice import AgentSpeech, Voice
@@ -25,10 +26,12 @@ class Sampling(Settings):
     """Each is sent to the model only when it is set."""
 
     temperature: float | None = Field(default=None, ge=0, le=2)
+    """Lower is more predictable, and higher more varied."""
     top_p: float | None = Field(default=None, gt=0, le=1)
     presence_penalty: float | None = Field(default=None, ge=-2, le=2)
     frequency_penalty: float | None = Field(default=None, ge=-2, le=2)
     max_tokens: int | None = Field(default=None, ge=1)
+    """The longest answer, in tokens."""
 
 
 class Limits(Settings):
@@ -62,11 +65,11 @@ class Context(Settings):
 
 
 class Step(Settings):
-    next: str | None = None
+    next: Annotated[str | None, leads()] = None
     """The step that follows. With none, the flow has run out."""
     retries: int = Field(default=0, ge=0, le=10)
     """How often it is tried again if it fails. A refusal, or a write of unknown outcome, is not."""
-    on_error: str | None = None
+    on_error: Annotated[str | None, leads("error"), Field(title="If it fails")] = None
     """The step that follows if it fails. The cause is then `steps.NAME.error`."""
     enabled: bool = True
     """If not, the flow passes straight to `next`."""
@@ -77,29 +80,46 @@ class Step(Settings):
 
 
 class Agent(Step):
+    model_config = form(
+        "role goal instructions model dialogue tools knowledge handoffs next",
+        kinds=[Kind("Agent", "A model that talks, uses tools and hands off.", "bot", {"dialogue": True}, name="agent")],
+        titles={
+            "dialogue": "Keeps the conversation",
+            "reply": "Replies to the user",
+            "handoffs": "Hands off to",
+            "output": "Structured output",
+            "voice": "On a call",
+            "speech": "Its own voice",
+        },
+        summary=["goal", "role", "instructions"],
+    )
+
     role: Template = ""
     """Who the agent is."""
-    goal: Template = ""
+    goal: Annotated[Template, shown("prompt")] = ""
     """What it is to achieve. Other agents choose whom to hand off to, or to ask, by this."""
-    instructions: Template = ""
-    model: str = "default"
+    instructions: Annotated[Template, shown("prompt", rows=8)] = ""
+    """How it should behave, and what it needs to know."""
+    model: Annotated[str, picks("models")] = "default"
     """One of the app's `models`."""
     sampling: Sampling = Sampling()
     dialogue: bool = False
     """Whether it keeps the conversation after its reply. If not, the flow moves to `next`."""
     reply: bool = True
     """Whether the user gets its answer. If not, only the next step does."""
-    query: Template | None = None
+    query: Annotated[Template | None, shown("prompt")] = None
     """What it is asked in place of the user's message. Ignored in dialogue mode."""
     output: Schema | None = None
     """A JSON Schema for its answer, which then goes only to later steps."""
     limits: Limits = Limits()
     context: Context = Context()
-    tools: list[NameOrFunction] = []
-    """Tools, groups of tools, agents that it may ask, and the built-in tools. In Python, functions too."""
-    knowledge: list[str] = []
+    tools: list[
+        Annotated[NameOrFunction, picks("tools", "tool_groups", "agents", "builtins", "actions", way="uses")]
+    ] = []
+    """Tools, groups of tools, agents that it may ask, and the built-in tools."""
+    knowledge: list[Annotated[str, picks("knowledge", way="uses")]] = []
     """The knowledge bases whose passages are added to its requests, and which it may search."""
-    handoffs: Annotated[list[str] | Literal["*"], _names_or_all] = []
+    handoffs: Annotated[list[Annotated[str, picks("agents", way="handoff")]] | Literal["*"], _names_or_all] = []
     """The agents to which it may pass the conversation, or `"*"` for all."""
     voice: Voice = Voice()
     speech: AgentSpeech | None = None

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, JsonValue, TypeAdapter, ValidationError, WrapValidator, model_validator
 
 from antiphon.agents.app.builtins import Builtin
+from antiphon.agents.app.forms import FILE_ONLY, Kind, form, picks, shown
 from antiphon.agents.app.settings import HttpUrl, Mistake, Outgoing, Secret, Settings, Text, checked, refuse, suggestion
 from antiphon.agents.app.values import NameOrFunction, Schema, broken_rule, options_of, templated
 from antiphon.agents.app.voice import Fillers
@@ -19,9 +20,13 @@ _Address = Annotated[
     checked(lambda url: url.startswith(("http://", "https://")), "should start with http:// or https://"),
     _in_a_call,
 ]
+_Mode = Annotated[str, picks("modes")]
+_Function = Annotated[str, picks("own_functions")]
 
 
 class Confirm(Settings):
+    model_config = form(titles={"text": "Question", "expires_s": "Expires after (seconds)"})
+
     text: _Question | None = None
     """The question. It is shown with the exact arguments."""
     by: Literal["user", "operator"] = "user"
@@ -30,6 +35,14 @@ class Confirm(Settings):
 
 class Auth(Settings):
     """One of: `api_key`; `username` and `password`; or, for MCP, OAuth's `issuer`, `client_id` and `client_secret`."""
+
+    model_config = form(
+        kinds=[
+            Kind("API key", start={"api_key": ""}, keys=["api_key", "header"]),
+            Kind("Password", start={"username": ""}, keys=["username", "password"]),
+            Kind("OAuth", start={"issuer": ""}, keys=["issuer", "client_id", "client_secret", "scope"]),
+        ]
+    )
 
     api_key: Secret | None = Field(default=None, repr=False)
     header: Text | None = None
@@ -54,6 +67,8 @@ class Auth(Settings):
 
 
 class Http(Outgoing):
+    model_config = form("url method auth", titles={"auth": "Authentication"})
+
     url: _Address
     """Values put into it with `{{ … }}` are escaped."""
     method: Annotated[
@@ -79,13 +94,22 @@ class Http(Outgoing):
 class Mcp(Outgoing):
     """Either `url` (streamable HTTP) or `command` (stdio)."""
 
+    model_config = form(
+        "url auth command args",
+        kinds=[
+            Kind("Address", start={"url": ""}, keys=["url", "headers", "auth"]),
+            Kind("Program", start={"command": ""}, keys=["command", "args", "env"], file_only=True),
+        ],
+        titles={"auth": "Authentication"},
+    )
+
     url: HttpUrl | None = None
     headers: dict[str, Secret] = Field(default={}, repr=False)
     auth: Auth | None = None
-    command: Text | None = None
+    command: Annotated[Text | None, FILE_ONLY] = None
     """A program, which is started in the app's folder."""
-    args: list[str] = []
-    env: dict[str, Secret] = Field(default={}, repr=False)
+    args: Annotated[list[str], FILE_ONLY] = []
+    env: Annotated[dict[str, Secret], FILE_ONLY] = Field(default={}, repr=False)
     """It gets these, and none of the server's variables but a few such as PATH and HOME."""
     send_user: bool = False
     """Whether each call carries the session's user, as `antiphon/user` in its `_meta`."""
@@ -149,41 +173,81 @@ def _flag_or_names(value: Any, _: object) -> Any:
     return _names.validate_python(value) if isinstance(value, list) else TypeAdapter(bool).validate_python(value)
 
 
-_Which = Annotated[bool | list[str], WrapValidator(_flag_or_names)]
+_Which = Annotated[bool | list[_Function], WrapValidator(_flag_or_names)]
 
 
 class ToolSettings(Settings):
     """One of `python`, `http`, `mcp` and `builtin`. An MCP server is many tools, which some keys can name singly."""
 
-    python: NameOrFunction | None = None
+    model_config = form(
+        "description python http mcp builtin parameters allow confirm read_only",
+        kinds=[
+            Kind(
+                "HTTP tool",
+                "Calls an address of yours.",
+                "globe",
+                {"http": {"url": ""}},
+                ["http", "parameters"],
+                "tool",
+            ),
+            Kind(
+                "MCP server",
+                "Takes tools from an MCP server.",
+                "plug",
+                {"mcp": {"url": ""}},
+                ["mcp", "allow"],
+                "server",
+            ),
+            Kind(
+                "Built-in tool", "Dates, sums, files, charts and SQL.", "wrench", {"builtin": "calculate"}, ["builtin"]
+            ),
+            Kind("Python tool", "Runs a function.", "code", {"python": ""}, ["python", "untrusted"], file_only=True),
+        ],
+        titles={
+            "http": "Request",
+            "mcp": "Server",
+            "builtin": "Built-in tool",
+            "allow": "Functions",
+            "confirm": "Who confirms it",
+            "bind": "Fixed arguments",
+            "read_only": "Only reads",
+        },
+    )
+
+    python: Annotated[NameOrFunction | None, FILE_ONLY] = None
     """`file.py:function` beside the app, or `module:function`."""
     http: Http | None = None
     mcp: Mcp | None = None
     builtin: Builtin | None = None
-    untrusted: Annotated[Untrusted | bool | None, WrapValidator(_confinement)] = None
+    untrusted: Annotated[Untrusted | bool | None, WrapValidator(_confinement), FILE_ONLY] = None
     """Whether its Python code runs in a confined process."""
-    allow: list[str] | None = None
+    allow: Annotated[list[str] | None, shown("functions")] = None
     """Which of an MCP server's tools are offered: by default all."""
     for_agents: bool = True
     """If not, only `tool` steps may call it."""
-    modes: Annotated[list[str] | dict[str, list[str]] | None, WrapValidator(_modes)] = None
+    modes: Annotated[list[_Mode] | dict[str, list[_Mode]] | None, WrapValidator(_modes)] = None
     """The modes in which it can be used: by default all."""
-    description: str | None = None
+    description: Annotated[str | None, shown("prompt")] = None
+    """Tells the model what it does, and when to use it."""
     parameters: Schema | None = None
-    """A JSON Schema for an HTTP tool's arguments."""
+    """The arguments that the model gives an HTTP tool, as a JSON Schema."""
     bind: Annotated[dict[str, JsonValue], templated()] = {}
     """Arguments that are fixed here and hidden from the model."""
-    confirm: Annotated[bool | str | Confirm | dict[str, _One] | None, WrapValidator(_confirmations)] = None
+    confirm: Annotated[
+        bool | str | Confirm | dict[str, _One] | None, WrapValidator(_confirmations), shown("confirm")
+    ] = None
     """The question to put before it runs, or false to say that none is needed."""
-    prepare: NameOrFunction | None = None
+    prepare: Annotated[NameOrFunction | None, FILE_ONLY] = None
     """A function that runs before the question. Its result is `prepared`; if it raises, the call is refused."""
     read_only: _Which = False
+    """Whether it changes nothing, and so is safe to run early or again."""
     idempotent: _Which = False
     """Whether running it twice with one call id is the same as running it once."""
     fillers: Fillers | None = None
     """Spoken on a call while it runs, in place of the agent's."""
     timeout_s: float = Field(default=20, gt=0, le=86400)
     max_result_characters: int = Field(default=8000, ge=100)
+    """A longer result is cut."""
 
     @property
     def parameter_names(self) -> list[str]:

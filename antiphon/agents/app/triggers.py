@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from croniter import croniter
 from pydantic import Field, JsonValue, model_validator
 
+from antiphon.agents.app.forms import FILE_ONLY, Kind, form, leads
 from antiphon.agents.app.records import signing_key
 from antiphon.agents.app.settings import REFERENCE, Outgoing, Secret, Settings, Text, Timezone, checked, refuse
 
@@ -41,12 +42,14 @@ class SignedWebhook(Settings):
 
 
 class Imap(Outgoing):
+    model_config = form("host username password folder")
+
     host: Annotated[str, checked(_HOST.fullmatch, "should be like imap.example.com, with any port in `port`")]
     port: int | None = Field(default=None, ge=1, lt=2**16)
     """By default 993, or 143 if `tls` is not `implicit`."""
     tls: Literal["implicit", "starttls", "none"] | None = None
     """By default `starttls` on port 143, and `implicit` on any other."""
-    ca_file: Text | None = None
+    ca_file: Annotated[Text | None, FILE_ONLY] = None
     """A PEM file of the authorities to trust, in place of the system's."""
     username: Text
     password: Secret = Field(min_length=1, repr=False)
@@ -61,17 +64,32 @@ class Imap(Outgoing):
 
 
 class Trigger(Settings):
+    model_config = form(
+        kinds=[
+            Kind(
+                "Schedule",
+                "Starts a run at set times.",
+                "calendar-clock",
+                {"schedule": "0 9 * * mon-fri"},
+                ["schedule", "timezone", "input"],
+            ),
+            Kind("Webhook", "Starts a run when another system calls.", "webhook", {"webhook": {}}, ["webhook"]),
+            Kind("Email", "Starts a run for each message.", "mail", {"imap": {}}, ["imap"], "email"),
+        ],
+        titles={"imap": "Mailbox", "start": "Starts at"},
+    )
+
     schedule: (
         Annotated[str, checked(_is_cron, 'should be a cron schedule that can occur, like "0 9 * * mon-fri"')] | None
     ) = None
-    """A sixth field, in front, is for seconds."""
+    """As in cron: minute, hour, day, month and weekday. A sixth field, in front, is for seconds."""
     timezone: Timezone | None = None
     """The schedule's: by default the app's."""
     input: JsonValue = None
     """What a scheduled run is given."""
     webhook: SignedWebhook | None = None
     imap: Imap | None = None
-    start: str | None = None
+    start: Annotated[str | None, leads()] = None
     """Where its runs start: by default where the app does."""
     enabled: bool = True
 

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import jinja2
-from pydantic import AfterValidator, JsonValue, PlainSerializer, PlainValidator
-from pydantic_core import PydanticCustomError
+from pydantic import AfterValidator, GetJsonSchemaHandler, JsonValue, PlainSerializer, PlainValidator
+from pydantic_core import CoreSchema, PydanticCustomError
 
+from antiphon.agents.app.forms import shown
 from antiphon.agents.app.settings import suggestion
 from antiphon.agents.schemas import fault_in_schema
 from antiphon.agents.templates import NAMES, names_in
@@ -17,6 +19,14 @@ _OPTIONS = "__antiphon_tool__"
 
 def broken_rule(text: str) -> PydanticCustomError:
     return PydanticCustomError("rule", "{text}", {"text": text})
+
+
+@dataclass(frozen=True)
+class _Templated(AfterValidator):
+    reads: tuple[str, ...]
+
+    def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        return handler(schema) | {"x-reads": list(self.reads)}
 
 
 def templated(*more_names: str) -> AfterValidator:
@@ -39,7 +49,7 @@ def templated(*more_names: str) -> AfterValidator:
                 raise broken_rule(f"uses the unknown name `{unknown[0]}`; {suggestion(unknown[0], known)}")
         return value
 
-    return AfterValidator(check)
+    return _Templated(check, known)
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -78,7 +88,7 @@ def _text_or_function(value: Any) -> Any:
 
 
 Template = Annotated[str, templated()]
-Schema = Annotated[dict[str, JsonValue], AfterValidator(_valid_schema)]
+Schema = Annotated[dict[str, JsonValue], AfterValidator(_valid_schema), shown("fields")]
 NameOrFunction = Annotated[
     str | Callable[..., Any],
     PlainValidator(_text_or_function, json_schema_input_type=str),

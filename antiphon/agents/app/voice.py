@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from antiphon.agents.app.connections import Synthesis
+from antiphon.agents.app.forms import form, shown
 from antiphon.agents.app.settings import Settings, Text, or_own
 from antiphon.agents.app.values import templated
 
@@ -25,6 +26,10 @@ class Idle(Settings):
 
 
 class Voice(Settings):
+    model_config = form(
+        titles={"barge_in": "Interruptions", "barge_in_delay_ms": "Protected opening (milliseconds)", "idle": "Silence"}
+    )
+
     barge_in: Literal["speech_start", "phrase_end", "ignore"] = "speech_start"
     """When the agent stops for a caller who talks over it."""
     barge_in_delay_ms: _Milliseconds = 0
@@ -39,10 +44,15 @@ class Voice(Settings):
 
 
 class AgentSpeech(Settings):
+    model_config = form(titles={"tts": "Synthesis"})
+
     tts: Annotated[Any, or_own(Synthesis, "synthesise")]
     """A voice of its own."""
 
 
 class Greeting(Settings):
-    text: Annotated[Text, templated()]
+    model_config = form(shorthand="text")
+
+    text: Annotated[Text, templated(), shown("prompt")]
     interruptible: bool = True
+    """Whether a caller can talk over it."""
