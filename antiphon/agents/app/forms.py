@@ -42,7 +42,7 @@ def form(
     hints = {"first": first.split(), "kinds": [asdict(kind) for kind in kinds], "hidden": list(hidden), **more}
 
     def annotate(schema: dict[str, Any]) -> None:
-        schema |= _keywords({key: value for key, value in hints.items() if value})
+        schema |= _keywords(hints)
         for key, title in titles.items():
             schema["properties"][key]["title"] = title
 
@@ -51,12 +51,12 @@ def form(
 
 def shown(control: Control | None = None, **more: Any) -> Any:
     """For `Annotated`. docs/builder.md lists the keywords."""
-    return Field(json_schema_extra=_keywords(({"control": control} if control else {}) | more))
+    return Field(json_schema_extra=_keywords({"control": control} | more))
 
 
 def picks(*sections: str, way: Look | None = None) -> Any:
     """For text that names an entry in one of those sections of the app. With `way`, the canvas draws it as an edge."""
-    return shown(names=list(sections), **({"way": way} if way else {}))
+    return shown(names=list(sections), way=way)
 
 
 def leads(way: Look = "next") -> Any:
@@ -69,7 +69,7 @@ def title_of(key: str, _: object) -> str:
 
 
 def _keywords(hints: Mapping[str, Any]) -> dict[str, Any]:
-    return {f"x-{key.replace('_', '-')}": value for key, value in hints.items()}
+    return {f"x-{key.replace('_', '-')}": value for key, value in hints.items() if value}
 
 
 FILE_ONLY = shown(file_only=True)
