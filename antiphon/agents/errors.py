@@ -12,13 +12,16 @@ Code = Literal[
     "empty_reply",
     "expired",
     "forbidden",
+    "in_use",
     "internal",
     "key_reused",
     "limit_exceeded",
     "model_failed",
     "model_timeout",
     "model_unavailable",
+    "name_taken",
     "no_call",
+    "not_found",
     "not_pending",
     "outcome_unknown",
     "rate_limited",
@@ -39,6 +42,7 @@ Code = Literal[
     "unknown_route",
     "unknown_session",
     "unreachable",
+    "version_conflict",
 ]
 
 
@@ -51,6 +55,8 @@ class AntiphonError(Exception):
         self.message = message
         self.retry_after = retry_after
         """In seconds, for `rate_limited`."""
+        self.details: dict[str, object] = {}
+        """More fields for an HTTP refusal."""
 
     def __str__(self) -> str:
         return self.message

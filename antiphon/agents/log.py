@@ -21,8 +21,8 @@ class Log:
     def __init__(
         self, store: Store, company: str, record: SessionRecord, standing: Standing, events: Sequence[Event]
     ) -> None:
-        self._store, self._company, self.session, self.standing = store, company, record.id, standing
-        self._record, self.channel = record, record.channel
+        self._store, self.session, self.standing = store, record.id, standing
+        self._record, self.channel, self.company = record, record.channel, company
         self._followers: list[Follower] = []
         self._writing, self._grown = asyncio.Lock(), asyncio.Event()
         self.erased = False
@@ -68,7 +68,7 @@ class Log:
             try:
                 if not self.erased:
                     jobs = list(jobs_for(self._record, self.standing, numbered))
-                    await self._store.append(self._company, self.session, numbered, jobs)
+                    await self._store.append(self.company, self.session, numbered, jobs)
             except AntiphonError as error:
                 if error.code == "session_conflict":
                     await self._read_on()
@@ -82,29 +82,29 @@ class Log:
 
     async def saved(self, key: str) -> JsonValue:
         """From the app's key-value store."""
-        return await self._store.read_saved(self._company, self._record.app, key)
+        return await self._store.read_saved(self.company, self._record.app, key)
 
     async def others_of_user(self, most: int) -> AsyncIterator[list[Event]]:
         """The logs of a signed-in user's latest other sessions of this app, newest first."""
         if (user := self._record.user.get("id")) in (None, ""):
             return
-        app, company = self._record.app, self._company
+        app, company = self._record.app, self.company
         latest = await self._store.list_sessions(company, app=app, user=str(user), before=None, limit=most + 1)
         for other in [each for each in latest if each.id != self.session][:most]:
             yield await self._store.read(company, other.id)
 
     async def add_usage(self, model: str, usage: Usage | None) -> None:
         if usage:
-            await self._store.add_usage(self._company, "" if self.erased else self.session, usage.model or model, usage)
+            await self._store.add_usage(self.company, "" if self.erased else self.session, usage.model or model, usage)
 
     async def erase(self) -> None:
         """Delete the session from the store. What a tool that is still running adds is then kept only in memory."""
         async with self._writing:
-            await self._store.delete_session(self._company, self.session)
+            await self._store.delete_session(self.company, self.session)
             self.erased = True
 
     async def _read_on(self) -> None:
-        self._extend(await self._store.read(self._company, self.session, after=len(self.events)))
+        self._extend(await self._store.read(self.company, self.session, after=len(self.events)))
 
     def _extend(self, events: Sequence[Event]) -> None:
         for event in events:

@@ -64,6 +64,11 @@ class Session:
         """Whether nothing more will happen until a person acts or a time comes."""
         return not (self._reply or self._wanting_floor or self._standing.move or self._actions.busy or self._overdue())
 
+    def follow(self, cast: Cast) -> None:
+        """The app has changed. A reply in progress goes on as it began, but its calls are checked against this."""
+        self._cast = self._actions.cast = cast
+        self.app = self._standing.app = cast.app
+
     def replay(self, after: int) -> list[Event | Delta]:
         """What a client that last saw `after` has missed."""
         so_far = self._reply[0].delivery.so_far if self._reply else None

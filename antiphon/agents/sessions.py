@@ -9,12 +9,10 @@ import secrets
 import uuid
 import weakref
 from collections.abc import Mapping, Sequence
-from typing import Self
 
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from antiphon.agents.app.definition import App
 from antiphon.agents.cast import Cast
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Attachment, Event, Failed, Triggered, VarsGiven
@@ -33,18 +31,28 @@ ID = re.compile("[0-9a-f]{32}")
 
 
 class Sessions:
-    def __init__(self, store: Store, company: str, cast: Cast, version: str, variables: Mapping[str, str]) -> None:
-        self._store, self._company, self._version, self._variables = store, company, version, variables
-        self._name = cast.app.name
-        self._casts, self._run_casts = {version: cast}, dict[str, Cast]()
+    def __init__(self, store: Store, company: str, name: str) -> None:
+        """Call `run_on` before anything else."""
+        self._store, self._company, self._name = store, company, name
+        self._version, self._definitions = "", dict[str, Json]()
+        self._variables: Mapping[str, str] = {}
+        self._casts, self._run_casts = dict[str, Cast](), dict[str, Cast]()
         # A session stays in memory for as long as a client, a call or its own reply refers to it.
         self._live: weakref.WeakValueDictionary[str, Session] = weakref.WeakValueDictionary()
 
-    @classmethod
-    async def of(cls, written: App, cast: Cast, store: Store, company: str, variables: Mapping[str, str]) -> Self:
-        """`written` is the app with its `${NAME}` references, which is the form that is stored."""
-        version = await store.save_app(company, written.name, written.model_dump(mode="json", exclude_unset=True))
-        return cls(store, company, cast, version, variables)
+    def run_on(self, cast: Cast, version: str, definition: Json, variables: Mapping[str, str]) -> None:
+        """New sessions are of that version, which has been stored. Those in progress take its connections."""
+        self._version, self._definitions[version], self._variables = version, definition, variables
+        self._casts, self._run_casts = {version: cast}, {}
+        for session in list(self._live.values()):
+            own, fault = self._cast_for(session.record)
+            session.follow(own)
+            if fault:
+                cast.tasks.start(_end_for_change(session, fault))
+
+    async def end_live(self) -> None:
+        for session in list(self._live.values()):
+            await _end_for_change(session, "The app is no longer there.")
 
     async def open(
         self,
@@ -80,10 +88,9 @@ class Sessions:
         events: list[Event] = [VarsGiven(vars=given)] if given else []
         events += [Triggered(trigger=trigger)] if trigger else []
         events = [event.model_copy(update={"seq": seq}) for seq, event in enumerate([*events, *first], 1)]
-        cast = await self._cast_for(self._version, channel)
-        jobs = first_jobs(record, Standing(cast.app, {}))
+        jobs = first_jobs(record, Standing(self._cast_for(record)[0].app, {}))
         await self._store.create_session(self._company, record, events, jobs, files)
-        return self._enliven(record, cast, events), token
+        return await self._enliven(record, events), token
 
     async def claim(self, user_id: str) -> tuple[Session, str] | None:
         """The conversation that a flow has begun with that user, if they have yet to see it, and its token."""
@@ -105,38 +112,43 @@ class Sessions:
             raise AntiphonError("unknown_session", "There is no session with that id and token.")
         if live:
             return live
-        try:
-            cast, fault = await self._cast_for(record.app_version, record.channel), None
-        except ValidationError as error:
-            cast, fault = await self._cast_for(self._version, record.channel), error.errors()[0]["msg"]
-        session = self._enliven(record, cast, await self._store.read(self._company, session_id))
-        if fault:
-            message = "The app has changed, and this conversation cannot go on. Please start a new one."
-            cause = f"Its version of the app cannot run: {fault}."
-            await session.end("app_changed", Failed(code="app_changed", message=message, cause=cause))
-        return session
+        if record.app_version not in self._definitions:
+            self._definitions[record.app_version] = await self._store.load_app(self._company, record.app_version)
+        return await self._enliven(record, await self._store.read(self._company, session_id))
 
     def live(self, session_id: str) -> Session | None:
         """The session, if it is in memory."""
         session = self._live.get(session_id)
         return session if session and not session.log.erased else None
 
-    def _enliven(self, record: SessionRecord, cast: Cast, events: list[Event]) -> Session:
+    async def _enliven(self, record: SessionRecord, events: list[Event]) -> Session:
         if not (session := self.live(record.id)):
+            cast, fault = self._cast_for(record)
             log = Log(self._store, self._company, record, Standing(cast.app, record.user), events)
             self._live[record.id] = session = Session(record, cast, log)
+            if fault:
+                await _end_for_change(session, fault)
         return session
 
-    async def _cast_for(self, version: str, channel: str) -> Cast:
-        """Raises pydantic's `ValidationError` if that version cannot run here."""
+    def _cast_for(self, record: SessionRecord) -> tuple[Cast, str | None]:
+        """If its version cannot run here, the present one and the reason."""
+        version, fault = record.app_version, None
         if version not in self._casts:
-            stored = await self._store.load_app(self._company, version)
-            self._casts.setdefault(version, earlier_cast(self._casts[self._version], stored, self._variables))
-        if channel == RUN and version not in self._run_casts:
-            self._run_casts[version] = dataclasses.replace(
-                self._casts[version], app=self._casts[version].app.for_runs()
-            )
-        return (self._run_casts if channel == RUN else self._casts)[version]
+            try:
+                self._casts[version] = earlier_cast(
+                    self._casts[self._version], self._definitions[version], self._variables
+                )
+            except ValidationError as error:
+                version, fault = self._version, f"Its version of the app cannot run: {error.errors()[0]['msg']}."
+        cast = self._casts[version]
+        if record.channel == RUN and version not in self._run_casts:
+            self._run_casts[version] = dataclasses.replace(cast, app=cast.app.for_runs())
+        return self._run_casts[version] if record.channel == RUN else cast, fault
+
+
+async def _end_for_change(session: Session, cause: str) -> None:
+    message = "The app has changed, and this conversation cannot go on. Please start a new one."
+    await session.end("app_changed", Failed(code="app_changed", message=message, cause=cause))
 
 
 def _storable(user: Json) -> Json:

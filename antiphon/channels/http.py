@@ -14,7 +14,7 @@ from antiphon.channels.websocket import frames
 M = TypeVar("M", bound=BaseModel)
 
 TRANSFER_S = 300
-_MAX_JSON_BYTES = 256_000
+MAX_JSON_BYTES = 256_000
 _STATUS: dict[Code, int] = {
     "unauthorised": 401,
     "forbidden": 403,
@@ -23,7 +23,11 @@ _STATUS: dict[Code, int] = {
     "unknown_file": 404,
     "unknown_route": 404,
     "unknown_session": 404,
+    "not_found": 404,
+    "in_use": 409,
     "key_reused": 409,
+    "name_taken": 409,
+    "version_conflict": 409,
     "not_pending": 409,
     "session_conflict": 409,
     "session_ended": 409,
@@ -37,7 +41,7 @@ _STATUS: dict[Code, int] = {
 
 
 def refusal(error: AntiphonError) -> web.Response:
-    body = frames.error_frame(error).model_dump(exclude={"type"})
+    body = frames.error_frame(error).model_dump(exclude={"type"}) | error.details
     response = web.json_response(body, status=_STATUS.get(error.code, 400))
     if error.retry_after:
         response.headers[hdrs.RETRY_AFTER] = str(math.ceil(error.retry_after))
@@ -72,9 +76,9 @@ async def read_body(request: web.Request, most: int, what: str) -> bytes:
     return bytes(body)
 
 
-async def read_json(request: web.Request, model: type[M]) -> M:
+async def read_json(request: web.Request, model: type[M], most: int = MAX_JSON_BYTES) -> M:
     """An empty body is an empty object."""
-    return validated(model, frames.decode(await read_body(request, _MAX_JSON_BYTES, "A request") or b"{}"))
+    return validated(model, frames.decode(await read_body(request, most, "A request") or b"{}"))
 
 
 def validated(model: type[M], fields: object) -> M:

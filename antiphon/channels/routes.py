@@ -28,13 +28,13 @@ _FILES = "/sessions/{session}/files"
 class Channels:
     def __init__(
         self,
-        apps: Mapping[str, Served],
+        apps_for: Callable[[web.Request], Mapping[str, Served]],
         network: Network,
         limits: Limits,
         sockets: Sockets,
         others: Sequence[ChannelRoute],
     ) -> None:
-        self._apps, self._ice_servers, self._limits = apps, network.ice_servers, limits
+        self._apps_for, self._ice_servers, self._limits = apps_for, network.ice_servers, limits
         self._sockets, self._others = sockets, others
         self._peers = Peers(network)
 
@@ -72,8 +72,8 @@ class Channels:
 
     def _for_channel(self, channel: str, handler: Handler) -> _Handler:
         async def handle(request: web.Request) -> web.StreamResponse:
-            served = self._apps.get(name := request.match_info["app"])
             try:
+                served = self._apps_for(request).get(name := request.match_info["app"])
                 if not served or getattr(served.app.channels, channel) is None:
                     raise AntiphonError("unknown_app", f"There is no app `{name}` with the channel `{channel}`.")
                 return await handler(request, served)

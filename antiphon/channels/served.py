@@ -17,6 +17,7 @@ from antiphon.voice.line import Line
 
 @dataclass(frozen=True, kw_only=True)
 class Served:
+    company: str
     app: App
     sessions: Sessions
     calls: Calls

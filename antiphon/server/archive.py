@@ -1,7 +1,7 @@
 """Finds, reads and deletes sessions. It sets nothing in motion."""
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -24,7 +24,7 @@ from antiphon.server.recordings import Recordings
 
 
 class Archive:
-    def __init__(self, apps: Mapping[str, Served], company: str, recordings: Recordings) -> None:
+    def __init__(self, apps: dict[str, Served], company: str, recordings: Recordings) -> None:
         self.apps, self.company, self.recordings = apps, company, recordings
         self.opened: SqlStore | None = None
         self.notary: Notary

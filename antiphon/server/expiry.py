@@ -16,7 +16,7 @@ _LONGEST_WAIT_S = 30
 
 
 async def end_cut_calls(archive: Archive, channels: Collection[str], started: datetime) -> None:
-    for served in archive.apps.values():
+    for served in list(archive.apps.values()):
         await _end_quiet(archive, served, "interrupted", started, channels)
 
 

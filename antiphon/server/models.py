@@ -8,7 +8,7 @@ import hmac
 import importlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from antiphon.agents.app.connections import ModelSettings
 from antiphon.agents.app.definition import App
@@ -25,12 +25,10 @@ from antiphon.agents.models.vision import Seeing
 from antiphon.agents.tasks import Tasks
 from antiphon.agents.tools.notary import Notary
 from antiphon.agents.tools.toolbox import Toolbox
+from antiphon.server.knowledge.veil import Veil
 from antiphon.server.loading import Loading
 from antiphon.server.speech import SpeechEngines
 from antiphon.voice.engines import Engines
-
-if TYPE_CHECKING:
-    from antiphon.agents.pseudonyms.pseudonymiser import Pseudonymiser
 
 T = TypeVar("T")
 
@@ -51,10 +49,13 @@ class Models:
     def __init__(self, tasks: Tasks) -> None:
         self.needed: list[Loading[Any]] = []
         """What has to have loaded for the server to be ready."""
+        self.awaited: list[Loading[Any]] = []
+        """What the console's apps load at the start. The server waits for it, but is ready even if it fails."""
+        self._expected: list[Loading[Any]] | None = self.needed
         self._tasks = tasks
         self._shared: dict[tuple[object, ...], asyncio.Task[Any]] = {}
         self._breakers: dict[tuple[object, ...], Breaker] = collections.defaultdict(Breaker)
-        self._pseudonymisers: dict[str, tuple[Pseudonymiser, Loading[Any]]] = {}
+        self._veils: dict[tuple[object, ...], Veil] = {}
         self._closing = contextlib.AsyncExitStack()
         self._speech = SpeechEngines(self._share, self._closing, tasks)
 
@@ -65,12 +66,13 @@ class Models:
         tool_tasks: Tasks,
         notary: Notary,
         read_file: Callable[[str], Awaitable[bytes]],
+        closing: contextlib.AsyncExitStack,
     ) -> Cast:
         models, choices = dict[str, Model](), dict[str, Choice]()
         cast = Cast(app, models, toolbox, self._tasks, tool_tasks, notary)
         screen = None
-        if app.models_in_use() and (pseudonymiser := await self.pseudonymiser(app, notary)):
-            screen = pseudonymiser.stream
+        if app.models_in_use() and (veil := await self.veil(app, notary)):
+            screen = veil.pseudonymiser.stream
         for name, settings in app.models_in_use().items():
             if not isinstance(settings, ModelSettings):
                 choices[name] = Choice(name, settings, Breaker())
@@ -79,7 +81,7 @@ class Models:
             if settings.local:
                 source = self._local(cast, name, settings.local, settings.context_tokens)
             else:
-                source = await self._endpoint(settings)
+                source = await self._endpoint(settings, closing)
             model = Seeing(source, read_file) if settings.vision else source
             breaker = self._breakers[settings.local, settings.base_url, settings.model, settings.api_key]
             first_output_s = settings.fallback_after_s if settings.fallback else None
@@ -89,11 +91,11 @@ class Models:
             self._tasks.start(self._read_prompts(cast))
         return cast
 
-    async def pseudonymiser(self, app: App, notary: Notary) -> "Pseudonymiser | None":
-        """The app's one, if it asks for any. Its `hide` is for other texts that leave the server."""
+    async def veil(self, app: App, notary: Notary) -> Veil | None:
+        """The app's pseudonymiser, if it asks for one."""
         if not app.pseudonymise:
             return None
-        if app.name not in self._pseudonymisers:
+        if (own := (notary, app.name, repr(app.pseudonymise), app.language_code)) not in self._veils:
             module = await asyncio.to_thread(importlib.import_module, "antiphon.agents.pseudonyms.pseudonymiser")
             settings = app.pseudonymise if isinstance(app.pseudonymise, Pseudonyms) else Pseudonyms()
 
@@ -105,17 +107,27 @@ class Models:
             loading = self._need(Loading(f"pseudonymiser for `{app.name}`", "model_unavailable", load, self._tasks))
             key = hmac.digest(notary._key.private_bytes_raw(), f"pseudonyms {app.name}".encode(), "sha256")
             made = module.Pseudonymiser(loading.for_client, key, self._tasks, russian=app.language_code == "ru")
-            self._pseudonymisers[app.name] = made, loading
-        return self._pseudonymisers[app.name][0]
+            self._veils[own] = Veil(made, loading)
+        return self._veils[own]
 
     def speech(self, app: App, *, at_once: bool) -> Loading[Engines]:
         load = functools.partial(self._speech.load, app)
         loading = Loading(f"speech models for `{app.name}`", "speech_unavailable", load, self._tasks)
         return self._need(loading) if at_once else loading
 
+    def expect(self, *loadings: Loading[Any]) -> None:
+        if self._expected is not None:
+            self._expected += loadings
+
+    def need_no_more(self) -> None:
+        self._expected = self.awaited
+
+    def expect_no_more(self) -> None:
+        self._expected = None
+
     async def loaded(self) -> None:
         """Wait for the embedded models, so that a run does not fail for having started with the server."""
-        for loading in self.needed:
+        for loading in (*self.needed, *self.awaited):
             if loading.code == "model_unavailable":
                 with contextlib.suppress(AntiphonError):  # The step that asks it will fail.
                     await loading.result()
@@ -124,10 +136,10 @@ class Models:
         """Call this once the tasks have been closed."""
         await self._closing.aclose()
 
-    async def _endpoint(self, settings: ModelSettings) -> Endpoint:
+    async def _endpoint(self, settings: ModelSettings, closing: contextlib.AsyncExitStack) -> Endpoint:
         options = settings.model_dump(exclude={"local", "context_tokens", "fallback", "fallback_after_s", "vision"})
         endpoint = await asyncio.to_thread(Endpoint, **options)
-        self._closing.push_async_callback(endpoint.close)
+        closing.push_async_callback(endpoint.close)
         return endpoint
 
     def _local(self, cast: Cast, name: str, source: str, context_tokens: int) -> _OnceLoaded:
@@ -163,14 +175,13 @@ class Models:
         app = cast.app
         greeting = AgentSaid(seq=1, reply="", agent=app.first_agent, text=app.greeting_text)
         request = cast.prompt(Standing(app, {}, [greeting, UserSaid(seq=2, id="", text="Hello")]), agent).request()
-        if app.name not in self._pseudonymisers:
+        if not (veil := await self.veil(app, cast.notary)):
             return request
-        pseudonymiser, loading = self._pseudonymisers[app.name]
-        await loading.result()
-        return (await pseudonymiser.hidden(request))[0]
+        await veil.loading.result()
+        return (await veil.pseudonymiser.hidden(request))[0]
 
     def _need(self, loading: Loading[T]) -> Loading[T]:
-        self.needed.append(loading)
+        self.expect(loading)
         loading.start()
         return loading
 

@@ -2,8 +2,6 @@
 
 import asyncio
 import contextlib
-import dataclasses
-import functools
 import ipaddress
 import os
 import secrets
@@ -16,52 +14,42 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 from yarl import URL
 
+from antiphon.agents import session as inner
 from antiphon.agents.app.definition import App
 from antiphon.agents.app.environment import read_variables, resolve
 from antiphon.agents.app.file import load_app, load_settings
 from antiphon.agents.app.settings import is_http_url
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.models.resilience import Resilient
-from antiphon.agents.sessions import Sessions
 from antiphon.agents.tasks import Tasks
-from antiphon.agents.tools.notary import KEY_BYTES, Notary
 from antiphon.agents.tools.toolbox import Toolbox
 from antiphon.channels.door import PrivateDoor
 from antiphon.channels.http import refusal
 from antiphon.channels.limits import Limits
-from antiphon.channels.routes import Channels
 from antiphon.channels.served import Served
 from antiphon.channels.sockets import Sockets
-from antiphon.channels.webrtc.network import Network
-from antiphon.server import console
-from antiphon.server.api import operations
+from antiphon.server import vault
 from antiphon.server.api.bodies import Run
-from antiphon.server.api.calls import CallsApi
 from antiphon.server.api.keys import Keys
-from antiphon.server.api.knowledge import KnowledgeApi
-from antiphon.server.api.operators import OperatorsApi
-from antiphon.server.api.runs import RunsApi
-from antiphon.server.api.sessions import SessionsApi
 from antiphon.server.archive import Archive
-from antiphon.server.background.dispatch import Dispatch, expects_jobs
-from antiphon.server.background.runs import Runs
-from antiphon.server.background.triggers import Triggers
+from antiphon.server.companies.directory import Companies
 from antiphon.server.config import ServerConfig
+from antiphon.server.confinement.preparing import Prepared
 from antiphon.server.conversation import Session
+from antiphon.server.database.companies import DEFAULT
 from antiphon.server.database.store import SqlStore
-from antiphon.server.expiry import keep_expiring
+from antiphon.server.host import Host
 from antiphon.server.knowledge.libraries import Libraries
-from antiphon.server.knowledge.veil import Veil
-from antiphon.server.messengers.hub import Messengers
+from antiphon.server.messengers.hub import bot_trouble
 from antiphon.server.models import Models
 from antiphon.server.queue.feeding import Queue
 from antiphon.server.recordings import Recordings
+from antiphon.server.site import Site
 from antiphon.server.speech import call_capacity
 from antiphon.server.telephones import Telephones
 from antiphon.server.tools import open_toolbox
+from antiphon.server.vault import Vault
 from antiphon.voice.calls import Calls
 
-COMPANY = "default"
 _TOOLS_GRACE_S = 5
 
 
@@ -79,73 +67,47 @@ class Server:
         api_key: str | None = None,
     ) -> None:
         """An app or `config` may be given as the path of its file. Raises `AntiphonError` for a mistake in any."""
-        self._apps: dict[str, tuple[App, App, dict[str, str]]] = {}
-        for each in apps:
-            written = each if isinstance(each, App) else load_app(each)
-            if written.name in self._apps:
-                raise AntiphonError("bad_settings", f"Two apps are named `{written.name}`; rename one.")
-            variables = read_variables(written._folder)
-            with _mistakes_named():
-                running = resolve(written, written._folder, variables)
-            running._folder = written._folder
-            self._apps[written.name] = written, running, variables
+        files = _prepared(apps)
         if public_url and not is_http_url(public_url):
             raise AntiphonError("bad_settings", "The public URL should start with https:// or http://.")
         self._public_url = URL(public_url).with_query(None).with_fragment(None) if public_url else None
-        self._db, self._config, self._preload_speech = db, _read_config(config), preload_speech
+        self._db, self._config = db, (settings := _read_config(config))
+        self._tasks, self._tool_tasks, sockets = Tasks(), Tasks(), Sockets()
         self._served: dict[str, Served] = {}
-        self._tasks, self._tool_tasks = Tasks(), Tasks()
-        self._connections = contextlib.AsyncExitStack()
-        self._models = Models(self._tasks)
-        settings = self._config
-        self._archive = Archive(self._served, COMPANY, recordings := Recordings(Path(settings.recordings, COMPANY)))
-        most = settings.limits.calls
-        self._calls = Calls(
-            call_capacity(app for _, app, _ in self._apps.values()) if most is None else most, recordings.new_path
+        self._archive = Archive(self._served, DEFAULT, Recordings(Path(settings.recordings, DEFAULT)))
+        self._models, self._telephones = Models(self._tasks), Telephones(self._archive, settings, sockets, self._tasks)
+        most, given = settings.limits.calls, [file.running for file in files.values()]
+        self._calls = Calls(call_capacity(given) if most is None else most, self._recording_of)
+        self._host = Host(
+            config=settings,
+            public_url=self._public_url,
+            limits=Limits(settings.limits, [ipaddress.ip_network(each, False) for each in settings.proxies]),
+            vault=Vault(os.environ.get(vault.VARIABLE, "").strip()),
+            models=self._models,
+            libraries=Libraries(),
+            calls=self._calls,
+            telephones=self._telephones,
+            open_toolbox=self._open_toolbox,
+            tasks=self._tasks,
+            tool_tasks=self._tool_tasks,
+            preload_speech=preload_speech,
         )
-        self._telephones = phones = Telephones(self._archive, settings, sockets := Sockets(), self._tasks)
-        ice_servers = [each.model_dump(exclude_none=True) for each in settings.ice_servers]
-        network = Network(ice_servers, settings.webrtc.public_address, settings.webrtc.port_range)
-        limits = Limits(settings.limits, [ipaddress.ip_network(each, False) for each in settings.proxies])
-        self._messengers = Messengers(self._archive, limits.file_bytes, self._tasks)
-        hooks = [(each.channel, *route) for each in phones.carriers for route in each.routes()]
-        self._channels = Channels(self._served, network, limits, sockets, hooks + self._messengers.routes())
-        self._api = SessionsApi(self._archive, limits.file_bytes).operations()
-        self._api += CallsApi(self._archive, phones.switchboard, phones.carriers).operations()
+        self._companies = Companies(self._host, self._archive, files)
+        self._home = self._companies.default
         api_key = (os.environ.get("ANTIPHON_API_KEY", "") if api_key is None else api_key).strip()
-        self._keys = keys = Keys(api_key, {name: operator.key for name, operator in settings.operators.items()})
-        self._runs = runs = Runs(self._archive)
-        self._api += RunsApi(self._archive, runs, keys).operations() + OperatorsApi(self._archive, keys).operations()
-        self._libraries = Libraries(COMPANY, self._tasks, self._connections)
-        self._api += KnowledgeApi(self._archive, self._libraries).operations()
-        self._triggers = Triggers(self._archive, runs, self._tasks)
+        self._keys = Keys(api_key, {name: operator.key for name, operator in settings.operators.items()})
+        self._site = Site(self._host, self._companies, self._keys, sockets)
+        self._channels = self._site.channels
         self._runners: list[web.AppRunner] = []
 
     async def __aenter__(self) -> Self:
         if self._tasks.closed:
             raise RuntimeError("A server runs once; make another.")
-        self._archive.opened = store = await SqlStore.open(self._db)
-        read_file = functools.partial(store.read_file, COMPANY)
+        self._host.store = store = await SqlStore.open(self._db)
+        if store.engine.dialect.name == "sqlite":
+            self._host.vault.path = Path(f"{store.engine.url.database}.key")
         try:
-            self._archive.notary = notary = Notary(await store.signing_key(COMPANY, secrets.token_bytes(KEY_BYTES)))
-            for name, (written, app, variables) in self._apps.items():
-                cast = await self._models.cast(app, await self._open_toolbox(app), self._tool_tasks, notary, read_file)
-                if app.knowledge:
-                    library, indexing = await self._libraries.open(app, store, await self._veil(app, notary))
-                    cast = dataclasses.replace(cast, library=library)
-                    self._models.needed += indexing
-                sessions = await Sessions.of(written, cast, store, COMPANY, variables)
-                speech = self._models.speech(app, at_once=app.expects_calls and self._preload_speech)
-                model = cast.models.get(app.agent(app.first_agent).model, Resilient([]))
-                assert isinstance(model, Resilient)
-                self._served[name] = Served(
-                    app=app,
-                    sessions=sessions,
-                    calls=self._calls,
-                    engines=speech.for_client,
-                    model=model,
-                    public_url=self._public_url,
-                )
+            await self._companies.open()
             await self._begin_chores()
         except BaseException:
             await self.__aexit__()
@@ -157,15 +119,16 @@ class Server:
         for runner in self._runners:
             await runner.cleanup()
         await self._hang_up()
-        await asyncio.gather(self._tasks.close(), self._tool_tasks.close(grace_s=_TOOLS_GRACE_S))
+        quiet = (company.quieten() for company in self._companies)
+        await asyncio.gather(self._tasks.close(), self._tool_tasks.close(grace_s=_TOOLS_GRACE_S), *quiet)
         await self._tasks.close()  # What the last tools began.
-        await self._connections.aclose()
-        await self._messengers.close()
+        for company in self._companies:
+            await company.close()
+        await self._host.libraries.close()
         await self._models.close()
-        if self._archive.opened:
-            await self._archive.opened.close()
-        self._served.clear()
-        self._archive.opened = None
+        store, self._host.store = self._host.store, None
+        if store:
+            await store.close()
 
     async def ready(self) -> None:
         """Wait for the models that load at the start and for the first indexing, or raise `AntiphonError`."""
@@ -191,18 +154,16 @@ class Server:
         """
         if not self._archive.opened:
             raise RuntimeError("Use the server inside `async with`.")
-        session = await self._archive.session(await self._runs.request(app, to_jsonable_python(input), key))
+        session = await self._archive.session(await self._home.runs.request(app, to_jsonable_python(input), key))
         await session.log.until(lambda: session.ended or not session.log.standing.queued)
         await session.settle()
-        return await self._runs.read(session.id)
+        return await self._home.runs.read(session.id)
 
     def mount(self, app: web.Application, prefix: str = "") -> None:
         """Add the server's routes to an aiohttp application that has not started yet."""
         prefix = f"/{prefix.strip('/')}".rstrip("/")
         app.add_routes([web.get(f"{prefix}/healthz", self._health), web.get(f"{prefix}/readyz", self._readiness)])
-        app.add_routes(self._channels.routes(prefix) + self._triggers.routes(prefix))
-        app.add_routes(operations.routes(self._api, self._keys, prefix))
-        app.add_routes(console.routes(prefix))
+        app.add_routes(self._site.routes(prefix))
         app.on_startup.append(self._open_doors)
         app.on_shutdown.append(self._hang_up)
 
@@ -247,10 +208,16 @@ class Server:
         return str(URL.build(scheme="http", host=host or "localhost", port=runner.addresses[0][1]))
 
     async def _open_doors(self, _: web.Application) -> None:
-        self._messengers.start()
+        apps = [served.app for served in self._served.values()]
+        for app in apps:
+            if trouble := bot_trouble(app, [other for other in apps if other is not app], self._public_url):
+                raise AntiphonError("bad_settings", trouble)
         self._prepare_for_runs()
-        await self._telephones.start()
-        self._triggers.start()
+        await self._telephones.start(company.archive for company in self._companies)
+        if self._host.store and not self._host.listening:
+            self._host.listening = True
+            for company in self._companies:
+                await company.attend()
 
     def _prepare_for_runs(self) -> None:
         """So that the first one through the API is as quick as any."""
@@ -262,24 +229,18 @@ class Server:
             store.queue.start()
 
     async def _begin_chores(self) -> None:
-        store, apps = self._archive.store, {name: served.app for name, served in self._served.items()}
-        dispatch = Dispatch(self._archive, self._runs, self._telephones, self._messengers, self._models.loaded)
-        self._connections.push_async_callback(dispatch.close)
-        settings = {"concurrency": self._config.limits.runs}
-        store.queue = Queue(store.engine, COMPANY, dispatch.do, settings, self._tasks)
-        if any(map(expects_jobs, apps.values())) or await store.run(Queue.exists):
+        store, settings = self._archive.store, {"concurrency": self._config.limits.runs}
+        store.queue = Queue(store.engine, self._companies.do, settings, self._tasks)
+        if await store.run(Queue.exists):
             self._start_queue()
-        recording = any(served.app.recording for served in self._served.values())
-        self._tasks.start(self._archive.recordings.keep_sweeping(recording=recording))
-        for served in self._served.values():
-            self._tasks.start(keep_expiring(self._archive, served))
+        for company in self._companies:
+            await company.attend()
 
-    async def _veil(self, app: App, notary: Notary) -> Veil | None:
-        pseudonymiser = await self._models.pseudonymiser(app, notary)
-        return Veil(pseudonymiser, list(self._models.needed)) if pseudonymiser else None
+    async def _open_toolbox(self, app: App, closing: contextlib.AsyncExitStack) -> Toolbox:
+        return await open_toolbox(app, closing, Toolbox)
 
-    async def _open_toolbox(self, app: App) -> Toolbox:
-        return await open_toolbox(app, self._connections, Toolbox)
+    def _recording_of(self, session: inner.Session) -> Path | None:
+        return self._companies.named(session.log.company).archive.recordings.new_path(session)
 
     async def _hang_up(self, *_: object) -> None:
         self._telephones.switchboard.stop_dialling()
@@ -292,6 +253,8 @@ class Server:
 
     async def _readiness(self, _: web.Request) -> web.Response:
         pending = {each.name: each.state for each in self._models.needed if each.state != "ready"}
+        if any(each.state == "loading" for each in self._models.awaited):
+            pending["the console's apps"] = "loading"
         pending |= self._telephones.pending()
         if (store := self._archive.opened) and store.queue and store.queue.pending:
             pending["queue"] = "starting"
@@ -306,6 +269,20 @@ class Server:
             if served.app.channels.web:
                 raise web.HTTPFound(f"apps/{name}/")
         raise web.HTTPNotFound
+
+
+def _prepared(apps: Iterable[App | str | Path]) -> dict[str, Prepared]:
+    files: dict[str, Prepared] = {}
+    for each in apps:
+        written = each if isinstance(each, App) else load_app(each)
+        if written.name in files:
+            raise AntiphonError("bad_settings", f"Two apps are named `{written.name}`; rename one.")
+        variables = read_variables(written._folder)
+        with _mistakes_named():
+            running = resolve(written, written._folder, variables)
+        running._folder = written._folder
+        files[written.name] = Prepared(written, running, variables)
+    return files
 
 
 def _read_config(config: Mapping[str, Any] | str | Path | None) -> ServerConfig:

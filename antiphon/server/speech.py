@@ -33,7 +33,7 @@ _CALLS_A_CORE, _CALLS_A_LOOP = 8, 40
 
 def call_capacity(apps: Iterable[App]) -> int:
     engines = [each for app in apps for each in (app.speech.stt, app.common_voice, *app.own_voices.values())]
-    remote = all(isinstance(each, Recognition | Synthesis) and each.base_url for each in engines)
+    remote = engines and all(isinstance(each, Recognition | Synthesis) and each.base_url for each in engines)
     return _CALLS_A_LOOP if remote else min(_CALLS_A_CORE * cores(), _CALLS_A_LOOP)
 
 

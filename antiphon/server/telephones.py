@@ -1,6 +1,7 @@
 """The server's carriers, which start when it begins to listen and stop with it."""
 
 import asyncio
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from antiphon.agents.errors import AntiphonError
@@ -21,6 +22,7 @@ class Telephones:
     """A server that only runs a terminal chat or an app's tests must not register, or end another's calls."""
 
     def __init__(self, archive: Archive, config: ServerConfig, sockets: Sockets, tasks: Tasks) -> None:
+        """SIP and Asterisk listen for the apps in that archive alone."""
         self._archive, self._tasks, self._started = archive, tasks, False
         self.switchboard = Switchboard()
         self.carriers: list[Carrier] = [
@@ -29,12 +31,15 @@ class Telephones:
             AsteriskCalls(archive.apps, self.switchboard, config.asterisk),
         ]
 
-    async def start(self) -> None:
+    async def start(self, archives: Iterable[Archive]) -> None:
         if not self._started:
-            self._started, began = True, datetime.now(UTC)
+            began = datetime.now(UTC)
+            self._started = True
             for carrier in self.carriers:
                 await carrier.start()
-            self._tasks.start(end_cut_calls(self._archive, [each.channel for each in self.carriers], began))
+            channels = [each.channel for each in self.carriers]
+            for archive in archives:
+                self._tasks.start(end_cut_calls(archive, channels, began))
 
     def pending(self) -> dict[str, str]:
         return {name: why for carrier in self.carriers if self._started for name, why in carrier.pending().items()}

@@ -87,7 +87,7 @@ async def _converse(language: str, bases: dict[str, object], db: str) -> tuple[l
                 sent = time.perf_counter()
                 async for _ in session.send(text):
                     pass
-        count = sum(len(base._index.texts) for base in server._libraries.bases_of("bench").values())
+        count = sum(len(base._index.texts) for base in server._home.apps.library("bench").bases.values())
         return waits, _resident(), start, count
 
 

@@ -24,9 +24,9 @@ async def measure(language: str, question_set: str) -> tuple[list[Sequence[str]]
     asked, paths, rows = questions(question_set, language), [str(documents(language))], list[Sequence[str]]()
     async with Server([app_on(language, {"docs": {"paths": paths, "embeddings": False}})], db="sqlite://") as server:
         await server.ready()
-        rows.append([language, "full text", *await _shares(server._libraries.bases_of("bench")["docs"], asked)])
+        rows.append([language, "full text", *await _shares(server._home.apps.library("bench").bases["docs"], asked)])
     async with Server([app_on(language, {"docs": {"paths": paths}})], db="sqlite://") as server:
-        base = server._libraries.bases_of("bench")["docs"]
+        base = server._home.apps.library("bench").bases["docs"]
         await base._loaded.wait()
         began = time.perf_counter()
         await server.ready()

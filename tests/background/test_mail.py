@@ -214,7 +214,7 @@ async def test_each_lasting_fault_is_logged_once_and_without_the_password(serve,
 
 async def test_a_server_that_does_not_listen_reads_no_mail(db, inbox, no_worker):
     async with Server([echoing(desk={"imap": inbox.settings})], db=db) as server:
-        await server._runs.request("shop", None, None)
+        await server._home.runs.request("shop", None, None)
 
     assert f"<{inbox.user}>" not in (inbox.dovecot.folder / "log").read_text()
 

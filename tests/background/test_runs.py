@@ -93,7 +93,7 @@ async def test_a_wait_outlives_the_server_and_the_run_keeps_its_own_steps(db):
     assert run.status == "waiting"
 
     async with Server([shop()], db=db) as server, asyncio.timeout(30):
-        while (later := await server._runs.read(run.id)).status not in OVER:  # noqa: ASYNC110
+        while (later := await server._home.runs.read(run.id)).status not in OVER:  # noqa: ASYNC110
             await asyncio.sleep(0.05)
 
     assert later.output == {"by": "old"}
@@ -186,7 +186,7 @@ async def test_a_run_resumed_from_any_prefix_of_its_log_finishes_and_repeats_no_
     }
     app = shop(ScriptedModel(lambda _: "Over."), start="each", steps=steps, tools={"pay": pay})
     async with Server([app], db="sqlite://") as server:
-        first = await server._archive.session(await server._runs.request("shop", None, None))
+        first = await server._archive.session(await server._home.runs.request("shop", None, None))
         await first.intervene(lambda: [Started()])
         await first.settle()
         log = first.log.events
@@ -199,7 +199,7 @@ async def test_a_run_resumed_from_any_prefix_of_its_log_finishes_and_repeats_no_
             await (await server._archive.session(copy.id)).settle()
 
             begun = sum(getattr(event, "status", None) == "running" for event in log[:length])
-            assert ((await server._runs.read(copy.id)).output, paid) == ("Over.", [1, 2, 3][begun:])
+            assert ((await server._home.runs.read(copy.id)).output, paid) == ("Over.", [1, 2, 3][begun:])
 
 
 async def test_a_server_stops_while_a_run_works_and_the_next_finishes_it(api):

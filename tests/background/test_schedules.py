@@ -11,7 +11,6 @@ import pytest
 from croniter import croniter
 
 from antiphon import App, Server
-from antiphon.server.background.dispatch import Dispatch
 from tests.background.triggered import echoing, triggers_in
 from tests.sip.waiting import until
 
@@ -82,7 +81,7 @@ async def test_when_the_clocks_change_a_daily_job_runs_once_and_an_hourly_one_ea
     crons, zone = {"daily": "30 1 * * *", "hourly": "0 * * * *"}, ZoneInfo("Europe/London")
     app = echoing(**{name: {"schedule": cron, "timezone": zone.key} for name, cron in crons.items()})
     async with Server([app], db=db) as server:
-        dispatch = Dispatch(server._archive, server._runs, server._telephones, server._models.loaded)
+        dispatch = server._home.dispatch
         for midnight in (datetime(2027, 3, 28, tzinfo=zone), datetime(2027, 10, 31, tzinfo=zone)):
             for name, cron in crons.items():
                 times = croniter(cron, midnight, second_at_beginning=True)  # As DBOS steps through them.

@@ -70,7 +70,7 @@ async def test_the_default_model_finds_a_passage_that_shares_no_word(
     app = shop(language=language, knowledge={"handbook": {"paths": [write(tmp_path, files)]}})
     async with Server([app], db="sqlite://") as server:
         await server.ready()
-        base = server._libraries.bases_of("shop")["handbook"]
+        base = server._home.apps.library("shop").bases["handbook"]
 
         assert [each.place for each in await base.search(Question(question))] == [place]
         assert await base.search(Question(unrelated)) == []

@@ -48,7 +48,7 @@ async def talk(person, text="Anything else?"):
 async def a_day_passes(desk, person, *, for_the_server=True):
     person.last_wrote = time.time() - WINDOW_S - 1
     if for_the_server:
-        rows, thread = desk.server._messengers.chats.rows, thread_of("shop", "whatsapp", person.phone)
+        rows, thread = desk.server._home.messengers.chats.rows, thread_of("shop", "whatsapp", person.phone)
         await rows.change(thread, heard_at=datetime.now(UTC) - timedelta(seconds=WINDOW_S + 1))
 
 

@@ -45,17 +45,21 @@ class Document:
 
     @classmethod
     def read(cls, path: Path) -> "Document":
+        try:
+            with path.open("rb") as file:
+                return cls.parse(path, file.read(MAX_BYTES + 1))
+        except OSError as error:
+            raise AntiphonError("bad_settings", f"{path}: {error.strerror}") from None
+
+    @classmethod
+    def parse(cls, path: Path, content: bytes) -> "Document":
         document, yaml = cls(path), YAML(typ="safe", pure=True)
         yaml.max_depth = MAX_DEPTH
         try:
-            with path.open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
             if len(content) > MAX_BYTES:
                 document._fail(1, f"the file is larger than {MAX_BYTES // 1024} KiB")
             root = yaml.compose(content)
             document.values = None if root is None else document._build(yaml, root, (), root.start_mark.line + 1)
-        except OSError as error:
-            raise AntiphonError("bad_settings", f"{path}: {error.strerror}") from None
         except MaxDepthExceededError as error:
             document._fail(error.problem_mark.line + 1, f"values are nested more than {MAX_DEPTH} deep")
         except ReaderError as error:

@@ -1,7 +1,9 @@
 """Loads settings from a file, and reports each mistake with its file, its line and the fix."""
 
+import contextlib
 import functools
 import operator
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -13,6 +15,7 @@ from antiphon.agents.app.document import Document
 from antiphon.agents.app.environment import S, read_variables, resolve
 from antiphon.agents.app.risks import warnings_for
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.models.protocol import Json
 
 _MAX_REPORTED = 20
 _GROUP = "should be a group of `key: value` lines, indented under it"
@@ -45,17 +48,38 @@ def warnings_in(path: Path) -> list[str]:
 
 def load_settings(kind: type[S], path: Path) -> S:
     """The settings as written, once it is known that they can be resolved."""
-    document = Document.read(path)
-    try:
+    with _mistakes_located(document := Document.read(path)):
         settings = _validate(kind, document)
         resolve(settings, path.parent, read_variables(path.parent))
+    return settings
+
+
+def values_in(kind: type[S], name: str, content: bytes) -> Json:
+    """Of a file that is not on this host, so that nothing in it is looked up or imported."""
+    with _mistakes_located(document := Document.parse(Path(name), content)):
+        _validate(kind, document)
+    return dict(document.values)
+
+
+def explained(error: ErrorDetails) -> str:
+    """For beside the setting that it is about."""
+    return (
+        "is missing; add it"
+        if error["type"] == "missing"
+        else error["msg"].removeprefix("Input ").removeprefix("Value error, ")
+    )
+
+
+@contextlib.contextmanager
+def _mistakes_located(document: Document) -> Iterator[None]:
+    try:
+        yield
     except ValidationError as refusal:
         errors = sorted(refusal.errors(), key=lambda error: document.line_of(error["loc"]))
-        lines = [f"{path}:{document.line_of(error['loc'])}: {_explain(error, document)}" for error in errors]
+        lines = [f"{document.path}:{document.line_of(error['loc'])}: {_explain(error, document)}" for error in errors]
         if len(lines) > _MAX_REPORTED:
             lines[_MAX_REPORTED:] = [f"and {len(lines) - _MAX_REPORTED} more"]
         raise AntiphonError("bad_settings", "\n".join(lines)) from None
-    return settings
 
 
 def _validate(kind: type[S], document: Document) -> S:

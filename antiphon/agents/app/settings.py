@@ -27,6 +27,8 @@ from antiphon.agents.fence import Fence
 Place = tuple[str | int, ...]
 Mistake = tuple[Place, str]
 
+MASK = "********"
+"""Stands for a secret in an app's JSON."""
 REFERENCE = re.compile(r"\$\$\{|\$\{([A-Za-z_][^{}]*)\}")
 
 
@@ -132,7 +134,7 @@ def _is_network(text: str) -> bool:
 
 
 def _masked(secret: str) -> str:
-    return secret if REFERENCE.fullmatch(secret) else "********"
+    return secret if REFERENCE.fullmatch(secret) else MASK
 
 
 Text = Annotated[str, checked(str.strip, "should not be empty")]

@@ -32,17 +32,17 @@ class Actions:
 
     def __init__(self, cast: Cast, log: Log, stopwatch: Stopwatch, speaker: Callable[[], Speaker | None]) -> None:
         self._speaker = speaker
-        self._cast, self._log, self._stopwatch, self._standing = cast, log, stopwatch, log.standing
+        self.cast, self._log, self._stopwatch, self._standing = cast, log, stopwatch, log.standing
         self._in_hand: set[Call] = set()
         self._expiry = Alarm(self.wake)
 
     def wake(self) -> None:
-        if self._cast.tool_tasks.closed:
+        if self.cast.tool_tasks.closed:
             return
         for call in self._standing.open.values():
             if call not in self._in_hand and self._is_due(call):
                 self._in_hand.add(call)
-                self._cast.tool_tasks.start(self._attend(call))
+                self.cast.tool_tasks.start(self._attend(call))
         waiting = [call for call in self._standing.in_phase(Phase.ASKED) if call not in self._in_hand]
         self._expiry.set(min((call.asked.expires_at for call in waiting if call.asked), default=None))
 
@@ -85,7 +85,7 @@ class Actions:
                 await self._recover(call)
 
     async def _start(self, call: Call) -> None:
-        tool = await tool_for(self._cast, call)
+        tool = await tool_for(self.cast, call)
 
         def events() -> list[Event]:
             if not (tool and may_run(tool, call, self._log)):
@@ -94,14 +94,14 @@ class Actions:
             return [call.became("expired", EXPIRED) if too_late else call.became("running")]
 
         if await self._record(call, Phase.READY, events) and tool and call.phase is Phase.RUNNING:
-            outcome = await run_tool(self._cast, tool, call, self._log, in_doubt=False, speaker=self._speaker())
+            outcome = await run_tool(self.cast, tool, call, self._log, in_doubt=False, speaker=self._speaker())
             await self._record(call, Phase.RUNNING, lambda: [outcome])
 
     async def _recover(self, call: Call) -> None:
         """It was started, and not by this process."""
         outcome = lost(call, "the server was interrupted while it ran")
-        if (tool := await tool_for(self._cast, call)) and tool.repeatable and may_run(tool, call, self._log):
-            outcome = await run_tool(self._cast, tool, call, self._log, in_doubt=True)
+        if (tool := await tool_for(self.cast, call)) and tool.repeatable and may_run(tool, call, self._log):
+            outcome = await run_tool(self.cast, tool, call, self._log, in_doubt=True)
         await self._record(call, Phase.RUNNING, lambda: [outcome])
 
     async def _judge(self, call: Call) -> None:
@@ -111,16 +111,16 @@ class Actions:
         if is_late(call, answer.at):
             await self._record(call, Phase.ANSWERED, lambda: [call.became("expired", EXPIRED)])
             return
-        question, agent = worded(asked, self._cast.app.language_code), call.batch.request.agent
+        question, agent = worded(asked, self.cast.app.language_code), call.batch.request.agent
         plain = consent.KEYS.get(answer.text) if answer.keyed else consent.plain_answer(question, answer.text)
         missed = answer.crossed or ((answer.spoken or answer.keyed) and not call.heard)
         # A flow with no agent has no model to judge words.
-        in_words = answer.text.strip() and not answer.keyed and agent in self._cast.app.agents
+        in_words = answer.text.strip() and not answer.keyed and agent in self.cast.app.agents
         agreed = plain
         if plain is None and missed and consent.is_nod(answer.text):
             agreed = True  # Enough to have the question put again.
         elif plain is None and in_words and (not missed or consent.opening_answer(question, answer.text)):
-            agreed = await consent.judge(self._cast, self._log, agent, question, answer.text)
+            agreed = await consent.judge(self.cast, self._log, agent, question, answer.text)
 
         def events() -> list[Event]:
             if missed and agreed is not False:
@@ -134,7 +134,7 @@ class Actions:
 
     async def _consult(self, call: Call) -> None:
         """One answer of a sub-agent: its next calls, or its result."""
-        cast, standing, name = self._cast, self._standing, call.request.target
+        cast, standing, name = self.cast, self._standing, call.request.target
         await cast.toolbox.ready(cast.app.tools_of(name))
         above = [name, *(batch.request.agent for batch in call.batch.lineage())]
         seconds, seen = min(self._stopwatch.left_for(cast.app.agents[each]) for each in above), standing.seq

@@ -48,6 +48,11 @@ class McpServer:
     def tried(self) -> bool:
         return self._tried.is_set()
 
+    @property
+    def trouble(self) -> str | None:
+        """Why it is not connected."""
+        return self._outage.cause if self._outage else None
+
     def start(self) -> None:
         self._keeping = asyncio.create_task(self._keep_connected())
 

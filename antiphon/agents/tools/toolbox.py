@@ -82,6 +82,9 @@ class Toolbox:
     def find(self, source: str, target: str) -> Tool | None:
         return next((tool for tool in self.under(source) if tool.target == target), None)
 
+    def source(self, key: str) -> Source | None:
+        return self._sources.get(key)
+
     def has(self, key: str) -> bool:
         return key in self._settings
 

@@ -36,7 +36,7 @@ class AsteriskCalls(Carrier):
         self._apps, self._switchboard, self._host = apps, switchboard, host
         self._allowed = [ipaddress.ip_network(each, False) for each in host.allow]
         self._listener: asyncio.Server | None = None
-        self._open_app: Served | None = None
+        self._open_app = ""
         """The one that takes calls unannounced."""
         self._lines: dict[tuple[str, str], AsteriskLine] = {}
         self._unnamed: set[asyncio.StreamWriter] = set()
@@ -49,9 +49,9 @@ class AsteriskCalls(Carrier):
         apps = [(each, settings) for each in self._apps.values() if (settings := each.app.channels.asterisk)]
         if not apps:
             return
-        self._open_app = next((each for each, settings in apps if not settings.secret), None)
+        self._open_app = next((each.app.name for each, settings in apps if not settings.secret), "")
         if self._open_app and len(apps) > 1:
-            advice = f"Several apps take calls from Asterisk, so `{self._open_app.app.name}` needs a `secret` too."
+            advice = f"Several apps take calls from Asterisk, so `{self._open_app}` needs a `secret` too."
             raise AntiphonError("bad_settings", advice)
         for served, settings in apps:
             _warn_of_dead_ends(served, announced=bool(settings.secret))
@@ -62,7 +62,7 @@ class AsteriskCalls(Carrier):
             raise AntiphonError("bad_settings", f"Cannot listen for Asterisk on {self._place()}: {cause}.") from None
 
     def whereabouts(self, served: Served, root: str) -> str:
-        route = "" if served is self._open_app else f", announced at {root}asterisk/"
+        route = "" if served.app.name == self._open_app else f", announced at {root}asterisk/"
         return f"Asterisk's AudioSocket for {served.app.name} is {self._place()}{route}"
 
     async def close(self) -> None:
@@ -104,7 +104,7 @@ class AsteriskCalls(Carrier):
             writer.transport.abort()
 
     def _line_for(self, name: str) -> AsteriskLine:
-        if served := self._open_app:
+        if (served := self._apps.get(self._open_app)) and served.app.channels.asterisk:
             # The dialplan may give every call the same UUID.
             return self._begin(served, secrets.token_hex(), Parties("", "", name))
         if line := next((each for each in self._lines.values() if each.expects(name)), None):
@@ -112,7 +112,7 @@ class AsteriskCalls(Carrier):
         raise AntiphonError("forbidden", "its UUID was not given out by an app, or is used or expired")
 
     def _begin(self, served: Served, call: str, parties: Parties) -> AsteriskLine:
-        key, announced = (served.app.name, call), served is not self._open_app
+        key, announced = (served.app.name, call), served.app.name != self._open_app
         self._lines[key] = line = AsteriskLine(served, announced=announced)
 
         async def attend() -> None:

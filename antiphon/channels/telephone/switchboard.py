@@ -8,6 +8,7 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import CallState, Dialled, Event, Failed, Notice, UserSaid
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.session import Session
+from antiphon.agents.sessions import Sessions
 from antiphon.agents.tasks import Tasks
 from antiphon.agents.tools.protocol import ToolError
 from antiphon.channels.served import Served
@@ -28,7 +29,7 @@ _VOICEMAIL_WITHIN_S = 20
 class Switchboard:
     def __init__(self) -> None:
         self._calls, self._dialling = Tasks(), set[asyncio.Task[PhoneLine]]()
-        self._doubted: set[str] = set()
+        self._doubted: set[Sessions] = set()
         """The apps whose model has failed a caller, and has not answered since."""
 
     async def admits(self, served: Served) -> bool:
@@ -41,7 +42,7 @@ class Switchboard:
 
     async def check_ready(self, served: Served) -> None:
         served.calls.check_room()
-        model_is_up = asyncio.create_task(served.model.is_up(doubted=served.app.name in self._doubted))
+        model_is_up = asyncio.create_task(served.model.is_up(doubted=served.sessions in self._doubted))
         try:
             await asyncio.wait_for(served.engines(), _READY_S)
             if not await model_is_up:
@@ -51,7 +52,7 @@ class Switchboard:
         finally:
             model_is_up.cancel()
             await asyncio.wait([model_is_up])
-        self._doubted.discard(served.app.name)
+        self._doubted.discard(served.sessions)
         served.calls.check_room()
 
     async def converse(
@@ -159,7 +160,7 @@ class Switchboard:
 
         def follow(item: Event | Notice) -> None:
             if isinstance(item, Failed) and item.code in ("model_unavailable", "model_failed", "model_timeout"):
-                self._doubted.add(served.app.name)
+                self._doubted.add(served.sessions)
                 # What follows `llm_timeout_ms` is for the app's flow to say.
                 if (overflow := served.app.phone.overflow) and item.code != "model_timeout" and not rescue:
                     rescue.append(self._calls.start(_pass_on(session, overflow)))

@@ -12,6 +12,7 @@ from aiohttp import web
 from yarl import URL
 
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.sessions import Sessions
 from antiphon.agents.tasks import Tasks
 from antiphon.channels import http
 from antiphon.channels.served import Served
@@ -42,7 +43,8 @@ class TwilioCarrier(Carrier):
 
     def __init__(self, apps: Mapping[str, Served], switchboard: Switchboard, sockets: Sockets) -> None:
         self._apps, self._switchboard, self._sockets = apps, switchboard, sockets
-        self._lines: dict[tuple[str, str], TwilioLine] = {}
+        self._lines: dict[tuple[Sessions, str], TwilioLine] = {}
+        """By an app's sessions, since two companies may use one name."""
         self._tasks = Tasks()
 
     def routes(self) -> Sequence[tuple[str, str, Handler]]:
@@ -85,13 +87,13 @@ class TwilioCarrier(Carrier):
         await self._tasks.close(grace_s=_CLOSING_S)
 
     def _keep(self, line: TwilioLine, life: Coroutine[Any, Any, None]) -> None:
-        self._lines[key := (line.served.app.name, line.key)] = line
+        self._lines[key := (line.served.sessions, line.key)] = line
         self._tasks.start(life).add_done_callback(lambda _: self._lines.pop(key))
 
     async def _answer(self, request: web.Request, served: Served) -> web.StreamResponse:
         form, phone, account = await _read(request, served, "voice"), served.app.phone, served.app.channels.twilio
         assert account
-        caller, key = form.get("From", ""), (served.app.name, form["CallSid"])
+        caller, key = form.get("From", ""), (served.sessions, form["CallSid"])
         parties = Parties("" if _WITHHELD.fullmatch(caller) else caller, form.get("To", ""), form["CallSid"])
         # Twilio passes the caller's number on, and needs another if there is none.
         caller_id = None if parties.caller.startswith("+") else account.number or parties.dialled
@@ -121,7 +123,7 @@ class TwilioCarrier(Carrier):
     async def _note_status(self, request: web.Request, served: Served) -> web.StreamResponse:
         form = await _read(request, served, "status")
         sid, status = form["CallSid"], form.get("CallStatus", "")
-        if line := self._lines.get((served.app.name, request.query.get("call", sid))):
+        if line := self._lines.get((served.sessions, request.query.get("call", sid))):
             line.sid = line.sid or sid
             if form.get("AnsweredBy", "").startswith(("machine", "fax")):
                 line.reached_voicemail = True
@@ -137,7 +139,7 @@ class TwilioCarrier(Carrier):
         """Both the target's status callback and the action of `Dial`, which may come after a restart."""
         form = await _read(request, served, "transfer")
         status, result = form.get("CallStatus"), form.get("DialCallStatus")
-        line = self._lines.get((served.app.name, request.query.get("call", "")))
+        line = self._lines.get((served.sessions, request.query.get("call", "")))
         if line and line.attempt and line.attempt.id == request.query.get("attempt"):
             if result in ("completed", "answered") or (not result and status == "in-progress"):
                 line.attempt.settle()

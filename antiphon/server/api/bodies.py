@@ -15,15 +15,15 @@ from antiphon.server.database.approvals import Status
 _AppName = Annotated[str, Field(pattern=r"^[\w.-]+$")]
 
 
-class _Given(BaseModel):
+class Given(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, use_attribute_docstrings=True)
 
 
-class _Answer(BaseModel):
+class Answer(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True, from_attributes=True)
 
 
-class Identity(_Given):
+class Identity(Given):
     """Tools and templates read its fields as `user`, and trust them."""
 
     model_config = ConfigDict(extra="allow")
@@ -31,12 +31,12 @@ class Identity(_Given):
     id: str | None = Field(default=None, min_length=1)
 
 
-class NewSession(_Given):
+class NewSession(Given):
     user: Identity = Identity()
     vars: dict[str, Any] = {}
 
 
-class NewMessage(_Given):
+class NewMessage(Given):
     text: str = ""
     id: wire.Id | None = None
     """Your own. With the same one again, the first reply is given and nothing is done twice."""
@@ -46,17 +46,17 @@ class NewMessage(_Given):
     """Whether to answer with server-sent events, as `Accept: text/event-stream` also does."""
 
 
-class Decision(_Given):
+class Decision(Given):
     call: wire.Id
     approve: StrictBool
     stream: bool = False
 
 
-class NewMode(_Given):
+class NewMode(Given):
     mode: str
 
 
-class NewCall(_Given):
+class NewCall(Given):
     model_config = ConfigDict(coerce_numbers_to_str=False)  # A number has lost its plus sign or its leading zero.
 
     to: str = Field(max_length=64)
@@ -66,7 +66,7 @@ class NewCall(_Given):
     """Needed only if more than one of the app's channels can dial."""
 
 
-class NewRun(_Given):
+class NewRun(Given):
     input: JsonValue = None
     """The agents get it as their message, and templates as `trigger.input`."""
     callback: Webhook | None = None
@@ -79,7 +79,7 @@ class NewRun(_Given):
         return self
 
 
-class ByOperator(_Given):
+class ByOperator(Given):
     operator: str | None = Field(default=None, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]+$")
     """With the API key, the name of the person for whom your server acts: by default `api`."""
 
@@ -118,7 +118,7 @@ class Handback(ByOperator):
     """For the agents. The user does not see it."""
 
 
-class ApprovalSearch(_Given):
+class ApprovalSearch(Given):
     app: _AppName | None = None
     status: Status = "pending"
     limit: int = Field(default=50, ge=1, le=200)
@@ -126,7 +126,7 @@ class ApprovalSearch(_Given):
     """The `next` of the page before."""
 
 
-class Search(_Given):
+class Search(Given):
     app: _AppName | None = None
     channel: _AppName | None = None
     """`run` lists runs."""
@@ -139,16 +139,16 @@ class Search(_Given):
     """The `next` of the page before."""
 
 
-class Since(_Given):
+class Since(Given):
     after: int = Field(default=0, ge=0)
     """Leave out the events up to this `seq`."""
 
 
-class Naming(_Given):
+class Naming(Given):
     name: str
 
 
-class Reply(_Answer):
+class Reply(Answer):
     text: str
     """All that the agents said."""
     events: list[wire.StoredFrame]
@@ -159,7 +159,7 @@ class Reply(_Answer):
     ended: bool
 
 
-class Session(_Answer):
+class Session(Answer):
     id: str
     app: str
     channel: str
@@ -171,7 +171,7 @@ class Session(_Answer):
     """Who has taken it over. Empty while an agent's request for a person waits."""
 
 
-class Call(_Answer):
+class Call(Answer):
     id: str
     """Its session's."""
     to: str
@@ -180,7 +180,7 @@ class Call(_Answer):
     cause: str | None
 
 
-class Recording(_Answer):
+class Recording(Answer):
     id: str
     began_at: datetime
     expires_at: datetime
@@ -203,22 +203,29 @@ class Transcript(Session):
     ended: bool
 
 
-class Page(_Answer):
+class Page(Answer):
     sessions: list[Session]
     next: str | None
     """The `cursor` for older ones, if there are any."""
 
 
-class Refusal(_Answer):
-    code: str
+class Mistake(Answer):
+    path: list[str | int]
+    """The keys and indexes that lead to it in an app's definition."""
     message: str
 
 
-class Submitted(_Answer):
+class Refusal(Answer):
+    code: str
+    message: str
+    mistakes: list[Mistake] = Field(default=[], exclude_if=lambda mistakes: not mistakes)
+
+
+class Submitted(Answer):
     id: str
 
 
-class Run(_Answer):
+class Run(Answer):
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
     id: str
@@ -236,7 +243,7 @@ class Run(_Answer):
     ended_at: datetime | None = None
 
 
-class Approval(_Answer):
+class Approval(Answer):
     call: str
     session: str
     app: str
@@ -257,17 +264,17 @@ class SignedApproval(Approval):
     """Once it is approved, a JWT that `jwks.json` verifies."""
 
 
-class Approvals(_Answer):
+class Approvals(Answer):
     approvals: list[Approval]
     next: str | None
     """The `cursor` for newer ones, if there are any."""
 
 
-class PublicKeys(_Answer):
+class PublicKeys(Answer):
     keys: list[dict[str, str]]
 
 
-class TakeoverNotice(_Answer):
+class TakeoverNotice(Answer):
     session: str
     app: str
     user: dict[str, Any]
@@ -276,7 +283,7 @@ class TakeoverNotice(_Answer):
     text: str | None
 
 
-class Decided(_Answer):
+class Decided(Answer):
     approved: bool
     by: Literal["user", "operator"]
     who: str | None
@@ -284,7 +291,7 @@ class Decided(_Answer):
     at: datetime
 
 
-class Entry(_Answer):
+class Entry(Answer):
     """Fields that do not apply to its kind are null."""
 
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
@@ -304,7 +311,7 @@ class Entry(_Answer):
     decision: Decided | None = None
 
 
-class Audit(_Answer):
+class Audit(Answer):
     trigger: dict[str, Any]
     entries: list[Entry]
 
@@ -312,27 +319,27 @@ class Audit(_Answer):
 DocumentStatus = Literal["queued", "indexing", "ready", "failed"]
 
 
-class NewDocument(_Given):
+class NewDocument(Given):
     name: str = Field(max_length=255, pattern=r"^[^\x00-\x1f\x7f]+$")
     """Users see it as the source, and its ending gives the format."""
     wait: bool = False
     """Whether to answer only once it has been indexed."""
 
 
-class DocumentSearch(_Given):
+class DocumentSearch(Given):
     status: DocumentStatus | None = None
     limit: int = Field(default=50, ge=1, le=200)
     cursor: str | None = None
     """The `next` of the page before."""
 
 
-class Question(_Given):
+class Question(Given):
     query: str = Field(max_length=MAX_MESSAGE_CHARACTERS, pattern=r"\S")
     limit: int | None = Field(default=None, ge=1, le=50)
     """By default the knowledge base's `passages`."""
 
 
-class Document(_Answer):
+class Document(Answer):
     id: str
     name: str
     uploaded: bool
@@ -349,12 +356,12 @@ class Document(_Answer):
     updated_at: datetime
 
 
-class Documents(_Answer):
+class Documents(Answer):
     documents: list[Document]
     next: str | None
 
 
-class KnowledgeBase(_Answer):
+class KnowledgeBase(Answer):
     name: str
     ready: int
     """This, `pending` and `failed` count documents."""
@@ -365,11 +372,11 @@ class KnowledgeBase(_Answer):
     """Why indexing is held up. It is tried again."""
 
 
-class KnowledgeBases(_Answer):
+class KnowledgeBases(Answer):
     bases: list[KnowledgeBase]
 
 
-class Passage(_Answer):
+class Passage(Answer):
     document: str
     place: str
     text: str
@@ -377,5 +384,5 @@ class Passage(_Answer):
     """Higher is better. Its scale may change between versions."""
 
 
-class Passages(_Answer):
+class Passages(Answer):
     passages: list[Passage]

@@ -23,8 +23,17 @@ class CallsApi:
 
     def operations(self) -> list[Operation]:
         return [
-            Operation("POST", "/apps/{app}/calls", self.place_call, bodies.Call, 202, bodies.NewCall, keyed="required"),
-            Operation("GET", "/calls/{call}", self.read_call, bodies.Call),
+            Operation(
+                "POST",
+                "/apps/{app}/calls",
+                self.place_call,
+                bodies.Call,
+                202,
+                bodies.NewCall,
+                keyed="required",
+                needs="talk",
+            ),
+            Operation("GET", "/calls/{call}", self.read_call, bodies.Call, needs="review"),
         ]
 
     async def place_call(self, request: web.Request, body: bodies.NewCall) -> bodies.Call:

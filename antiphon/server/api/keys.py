@@ -1,4 +1,4 @@
-"""Who is calling the API: the holder of its key, or an operator."""
+"""The keys that the server is started with: the API key, and the operators'."""
 
 import hmac
 from collections.abc import Mapping
@@ -7,8 +7,8 @@ from aiohttp import web
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.channels import http
-
-_UNNAMED = "api"
+from antiphon.server.api.access import SCOPES, Caller
+from antiphon.server.database.companies import DEFAULT
 
 
 class Keys:
@@ -22,21 +22,15 @@ class Keys:
     def any(self) -> bool:
         return bool(self._api_key or self._operators)
 
-    def holder(self, request: web.Request) -> str | None:
-        """The operator's name, or None for the API key."""
+    async def identify(self, request: web.Request, company: str) -> Caller:
         if not self.any:
             raise AntiphonError(
                 "unauthorised", "The API is closed, since the server was started without ANTIPHON_API_KEY."
             )
         given = http.bearer(request).encode(errors="surrogateescape")
-        for name, key in ((None, self._api_key), *self._operators.items()):
-            if key and hmac.compare_digest(given, key.encode(errors="surrogateescape")):
-                return name
+        if self._api_key and hmac.compare_digest(given, self._api_key.encode(errors="surrogateescape")):
+            return Caller("api", SCOPES, is_person=False, reserved=self._operators)
+        for name, key in self._operators.items() if company == DEFAULT else ():
+            if hmac.compare_digest(given, key.encode(errors="surrogateescape")):
+                return Caller(name, frozenset({"read", "operate"}), is_person=True)
         raise AntiphonError("unauthorised", "Send the API key as `Authorization: Bearer KEY`.")
-
-    def operator(self, request: web.Request, named: str | None) -> str:
-        """The name to record. One that has a key can be used only with that key."""
-        holder = self.holder(request)
-        if named not in (None, holder) and (holder or named in self._operators):
-            raise AntiphonError("forbidden", f"This key cannot act as `{named}`.")
-        return holder or named or _UNNAMED

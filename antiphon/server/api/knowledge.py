@@ -3,7 +3,7 @@
 import asyncio
 import collections
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from aiohttp import web
 
@@ -17,26 +17,35 @@ from antiphon.server.api.operations import BYTES, Operation
 from antiphon.server.archive import Archive
 from antiphon.server.database.shelf import Document
 from antiphon.server.knowledge.base import Base
-from antiphon.server.knowledge.libraries import Libraries
+from antiphon.server.knowledge.libraries import AppLibrary
 
 _WAITING_S = 0.1
 
 
 class KnowledgeApi:
-    def __init__(self, archive: Archive, libraries: Libraries) -> None:
-        self._archive, self._libraries = archive, libraries
+    def __init__(self, archive: Archive, library_of: Callable[[str], AppLibrary]) -> None:
+        self._archive, self._library_of = archive, library_of
 
     def operations(self) -> list[Operation]:
         base, document = "/apps/{app}/knowledge/{base}", bodies.Document
         every, one = f"{base}/documents", f"{base}/documents/{{document}}"
         return [
-            Operation("GET", "/apps/{app}/knowledge", self.list_knowledge_bases, bodies.KnowledgeBases),
-            Operation("GET", every, self.list_documents, bodies.Documents, query=bodies.DocumentSearch),
-            Operation("POST", every, self.upload_document, document, 202, query=bodies.NewDocument, takes=BYTES),
-            Operation("GET", one, self.read_document, document),
-            Operation("DELETE", one, self.delete_document, status=204),
-            Operation("POST", f"{base}/sync", self.sync_knowledge_base, bodies.KnowledgeBase),
-            Operation("POST", f"{base}/search", self.search_knowledge_base, bodies.Passages, body=bodies.Question),
+            Operation("GET", "/apps/{app}/knowledge", self.list_knowledge_bases, bodies.KnowledgeBases, needs="review"),
+            Operation("GET", every, self.list_documents, bodies.Documents, query=bodies.DocumentSearch, needs="review"),
+            Operation(
+                "POST", every, self.upload_document, document, 202, query=bodies.NewDocument, takes=BYTES, needs="build"
+            ),
+            Operation("GET", one, self.read_document, document, needs="review"),
+            Operation("DELETE", one, self.delete_document, status=204, needs="build"),
+            Operation("POST", f"{base}/sync", self.sync_knowledge_base, bodies.KnowledgeBase, needs="build"),
+            Operation(
+                "POST",
+                f"{base}/search",
+                self.search_knowledge_base,
+                bodies.Passages,
+                body=bodies.Question,
+                needs="review",
+            ),
         ]
 
     async def list_knowledge_bases(self, request: web.Request) -> bodies.KnowledgeBases:
@@ -89,7 +98,7 @@ class KnowledgeApi:
         return bodies.Passages(passages=[bodies.Passage.model_validate(each) for each in found])
 
     def _bases(self, request: web.Request) -> Mapping[str, Base]:
-        return self._libraries.bases_of(self._archive.served(request.match_info["app"]).app.name)
+        return self._library_of(self._archive.served(request.match_info["app"]).app.name).bases
 
     def _base(self, request: web.Request) -> Base:
         bases, name = self._bases(request), request.match_info["base"]

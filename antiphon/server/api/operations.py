@@ -1,9 +1,11 @@
 """An operation of the API, declared once for both its route and the OpenAPI document."""
 
+import asyncio
 import inspect
+import itertools
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any, Literal
 
@@ -14,15 +16,16 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
 from antiphon.channels import http, wire
+from antiphon.server.api.access import CALLER, Caller, Scope
 from antiphon.server.api.bodies import Refusal
-from antiphon.server.api.keys import Keys
 
 ROOT = "/api/v1"
-EVENT_STREAM, BYTES, WAV = "text/event-stream", "application/octet-stream", "audio/wav"
+EVENT_STREAM, BYTES, WAV, YAML = "text/event-stream", "application/octet-stream", "audio/wav", "application/yaml"
 IDEMPOTENCY_KEY = "Idempotency-Key"
 _OTHER_CONTENT = {
     BYTES: {},
     WAV: {},
+    YAML: {},
     EVENT_STREAM: {"schema": {"type": "string", "description": "Each event is a WebSocket frame, named by its type."}},
 }
 
@@ -43,14 +46,22 @@ class Operation:
     """This and `takes` are media types other than JSON."""
     keyed: Literal["required", "optional"] | None = None
     """Whether it takes an idempotency key."""
-    for_operators: bool = False
-    """Whether an operator's key will do."""
-    public: bool = False
+    needs: Scope | None = field(kw_only=True)
+    """None if it is open to anyone."""
+    most_bytes: int = http.MAX_JSON_BYTES
+    """Of its JSON body."""
 
 
-def routes(operations: Sequence[Operation], keys: Keys, prefix: str) -> list[web.RouteDef]:
+def routes(
+    operations: Sequence[Operation],
+    own_operations: Callable[[web.Request], Sequence[Operation]],
+    identify: Callable[[web.Request], Awaitable[Caller]],
+    prefix: str,
+) -> list[web.RouteDef]:
+    """`own_operations` gives the same ones, in the same order, of the company that a request is for."""
+
     async def openapi(_: web.Request) -> web.Response:
-        return web.json_response(document(operations))
+        return web.json_response(await asyncio.to_thread(document, operations))
 
     async def protocol(_: web.Request) -> web.Response:
         return web.json_response(wire.json_schema())
@@ -59,11 +70,12 @@ def routes(operations: Sequence[Operation], keys: Keys, prefix: str) -> list[web
         message = f"There is no such `{request.method}` operation; {ROOT}/openapi.json lists them."
         return http.refusal(AntiphonError("unknown_route", message))
 
-    def route(operation: Operation) -> web.RouteDef:
+    def route(index: int, declared: Operation) -> web.RouteDef:
         async def handle(request: web.Request) -> web.StreamResponse:
             try:
-                if not operation.public and keys.holder(request) and not operation.for_operators:
-                    raise AntiphonError("forbidden", "This needs the API key; an operator's key will not do.")
+                if (operation := own_operations(request)[index]).needs:
+                    request[CALLER] = caller = await identify(request)
+                    caller.require(operation.needs)
                 if operation.keyed == "required" and not request.headers.get(IDEMPOTENCY_KEY):
                     raise AntiphonError(
                         "bad_frame", f"Send an `{IDEMPOTENCY_KEY}` header, and the same one on a retry."
@@ -72,7 +84,7 @@ def routes(operations: Sequence[Operation], keys: Keys, prefix: str) -> list[web
                 if operation.query:
                     given["query"] = http.validated(operation.query, dict(request.query))
                 if operation.body:
-                    given["body"] = await http.read_json(request, operation.body)
+                    given["body"] = await http.read_json(request, operation.body, operation.most_bytes)
                 answer = await operation.handler(request, **given)
             except AntiphonError as error:
                 return http.refusal(error)
@@ -80,10 +92,14 @@ def routes(operations: Sequence[Operation], keys: Keys, prefix: str) -> list[web
                 return web.json_response(text=answer.model_dump_json(), status=operation.status)
             return answer
 
-        return web.route(operation.method, prefix + ROOT + operation.path, handle)
+        return web.route(declared.method, prefix + ROOT + declared.path, handle)
 
     described = [web.get(f"{prefix}{ROOT}/openapi.json", openapi), web.get(f"{prefix}{ROOT}/protocol.json", protocol)]
-    return [*described, *map(route, operations), web.route("*", f"{prefix}{ROOT}/{{rest:.*}}", unknown)]
+    return [
+        *described,
+        *itertools.starmap(route, enumerate(operations)),
+        web.route("*", f"{prefix}{ROOT}/{{rest:.*}}", unknown),
+    ]
 
 
 def document(operations: Sequence[Operation]) -> Json:
@@ -115,7 +131,7 @@ def document(operations: Sequence[Operation]) -> Json:
                 },
             }
             | ({"requestBody": {"required": True, "content": taken}} if taken else {})
-            | ({"security": []} if each.public else {})
+            | ({"security": [{"key": [each.needs]}] if each.needs else []})
         )
     return {
         "openapi": "3.1.0",

@@ -1,33 +1,46 @@
 """The API's operations for operators: approvals and takeovers."""
 
-import dataclasses
-
 from aiohttp import web
 
 from antiphon.agents import takeover
 from antiphon.agents.session import Session
 from antiphon.server.api import bodies, cursors
-from antiphon.server.api.keys import Keys
+from antiphon.server.api.access import caller_of
 from antiphon.server.api.operations import Operation
 from antiphon.server.archive import Archive
 
 
 class OperatorsApi:
-    def __init__(self, archive: Archive, keys: Keys) -> None:
-        self._archive, self._keys = archive, keys
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
 
     def operations(self) -> list[Operation]:
         one, taken, signed = "/approvals/{call}", "/sessions/{session}/takeover", bodies.SignedApproval
-        operations = [
-            Operation("GET", "/approvals", self.list_approvals, bodies.Approvals, query=bodies.ApprovalSearch),
-            Operation("GET", one, self.read_approval, signed),
-            Operation("POST", one, self.decide_approval, signed, body=bodies.Verdict),
-            Operation("POST", taken, self.take_over, status=204, body=bodies.ByOperator),
-            Operation("POST", f"{taken}/messages", self.reply_as_operator, status=204, body=bodies.OperatorMessage),
-            Operation("POST", "/sessions/{session}/handback", self.hand_back, status=204, body=bodies.Handback),
-            Operation("GET", "/jwks.json", self.read_public_keys, bodies.PublicKeys, public=True),
+        return [
+            Operation(
+                "GET", "/approvals", self.list_approvals, bodies.Approvals, query=bodies.ApprovalSearch, needs="read"
+            ),
+            Operation("GET", one, self.read_approval, signed, needs="read"),
+            Operation("POST", one, self.decide_approval, signed, body=bodies.Verdict, needs="operate"),
+            Operation("POST", taken, self.take_over, status=204, body=bodies.ByOperator, needs="operate"),
+            Operation(
+                "POST",
+                f"{taken}/messages",
+                self.reply_as_operator,
+                status=204,
+                body=bodies.OperatorMessage,
+                needs="operate",
+            ),
+            Operation(
+                "POST",
+                "/sessions/{session}/handback",
+                self.hand_back,
+                status=204,
+                body=bodies.Handback,
+                needs="operate",
+            ),
+            Operation("GET", "/jwks.json", self.read_public_keys, bodies.PublicKeys, needs=None),
         ]
-        return [dataclasses.replace(each, for_operators=True) for each in operations]
 
     async def list_approvals(self, _: web.Request, query: bodies.ApprovalSearch) -> bodies.Approvals:
         """List the calls that wait for an operator, in runs and conversations, oldest first."""
@@ -52,12 +65,12 @@ class OperatorsApi:
         """
         approval = await self._archive.approval(request.match_info["call"])
         session = await self._archive.session(approval.session)
-        await session.confirm(approval.call, body.approve, self._keys.operator(request, body.operator))
+        await session.confirm(approval.call, body.approve, caller_of(request).acting_as(body.operator))
         return await self.read_approval(request)
 
     async def take_over(self, request: web.Request, body: bodies.ByOperator) -> web.Response:
         """Take a conversation from the agents, or from another operator."""
-        await takeover.take_over(await self._session(request), self._keys.operator(request, body.operator))
+        await takeover.take_over(await self._session(request), caller_of(request).acting_as(body.operator))
         return web.Response(status=204)
 
     async def reply_as_operator(self, request: web.Request, body: bodies.OperatorMessage) -> web.Response:
@@ -65,13 +78,13 @@ class OperatorsApi:
 
         On a call it is spoken.
         """
-        operator = self._keys.operator(request, body.operator)
+        operator = caller_of(request).acting_as(body.operator)
         await takeover.reply(await self._session(request), operator, body.text, body.id)
         return web.Response(status=204)
 
     async def hand_back(self, request: web.Request, body: bodies.Handback) -> web.Response:
         """Give a conversation back to the agents."""
-        await takeover.hand_back(await self._session(request), self._keys.operator(request, body.operator), body.note)
+        await takeover.hand_back(await self._session(request), caller_of(request).acting_as(body.operator), body.note)
         return web.Response(status=204)
 
     async def read_public_keys(self, _: web.Request) -> bodies.PublicKeys:

@@ -6,25 +6,32 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Failed
 from antiphon.agents.session import Session
 from antiphon.server.api import bodies
-from antiphon.server.api.keys import Keys
+from antiphon.server.api.access import caller_of
 from antiphon.server.api.operations import IDEMPOTENCY_KEY, Operation
 from antiphon.server.archive import Archive
 from antiphon.server.background.runs import Runs, run_of
 
 
 class RunsApi:
-    def __init__(self, archive: Archive, runs: Runs, keys: Keys) -> None:
-        self._archive, self._runs, self._keys = archive, runs, keys
+    def __init__(self, archive: Archive, runs: Runs) -> None:
+        self._archive, self._runs = archive, runs
 
     def operations(self) -> list[Operation]:
         one, run = "/runs/{run}", bodies.Run
         return [
             Operation(
-                "POST", "/apps/{app}/runs", self.submit_run, bodies.Submitted, 202, bodies.NewRun, keyed="optional"
+                "POST",
+                "/apps/{app}/runs",
+                self.submit_run,
+                bodies.Submitted,
+                202,
+                bodies.NewRun,
+                keyed="optional",
+                needs="talk",
             ),
-            Operation("GET", one, self.read_run, run, for_operators=True),
-            Operation("POST", f"{one}/resume", self.resume_run, run, body=bodies.Resumption, for_operators=True),
-            Operation("POST", f"{one}/cancel", self.cancel_run, run),
+            Operation("GET", one, self.read_run, run, needs="read"),
+            Operation("POST", f"{one}/resume", self.resume_run, run, body=bodies.Resumption, needs="operate"),
+            Operation("POST", f"{one}/cancel", self.cancel_run, run, needs="talk"),
         ]
 
     async def submit_run(self, request: web.Request, body: bodies.NewRun) -> bodies.Submitted:
@@ -48,9 +55,9 @@ class RunsApi:
         session = await self._session(request)
         call = session.log.standing.calls.get(body.call or "")
         if call and call.request.confirm_by == "operator":
-            await session.confirm(call.request.id, bool(body.approve), self._keys.operator(request, body.operator))
-        elif self._keys.holder(request):
-            raise AntiphonError("forbidden", "An operator's key can decide only an operator's confirmation.")
+            await session.confirm(call.request.id, bool(body.approve), caller_of(request).acting_as(body.operator))
+        elif "talk" not in caller_of(request).scopes:
+            raise AntiphonError("forbidden", "An operator can decide only an operator's confirmation.")
         elif body.call:
             await session.confirm(body.call, bool(body.approve))
         else:

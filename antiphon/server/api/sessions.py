@@ -19,18 +19,39 @@ class SessionsApi:
     def operations(self) -> list[Operation]:
         one, reply = "/sessions/{session}", bodies.Reply
         return [
-            Operation("POST", "/apps/{app}/sessions", self.create_session, bodies.Opened, 201, bodies.NewSession),
-            Operation("GET", "/sessions", self.list_sessions, bodies.Page, query=bodies.Search, for_operators=True),
-            Operation("GET", one, self.read_session, bodies.Transcript, query=bodies.Since, for_operators=True),
-            Operation("GET", f"{one}/audit", self.read_audit, bodies.Audit, for_operators=True),
-            Operation("DELETE", one, self.delete_session, status=204),
-            Operation("POST", f"{one}/messages", self.send_message, reply, body=bodies.NewMessage, gives=EVENT_STREAM),
-            Operation("POST", f"{one}/confirm", self.confirm, reply, body=bodies.Decision, gives=EVENT_STREAM),
-            Operation("POST", f"{one}/interrupt", self.interrupt, status=204),
-            Operation("POST", f"{one}/mode", self.set_mode, status=204, body=bodies.NewMode),
-            Operation("POST", f"{one}/files", self.upload_file, wire.Attachment, 201, query=bodies.Naming, takes=BYTES),
-            Operation("GET", f"{one}/files/{{file}}", self.download_file, gives=BYTES, for_operators=True),
-            Operation("GET", f"{one}/recordings/{{recording}}", self.download_recording, gives=WAV),
+            Operation(
+                "POST", "/apps/{app}/sessions", self.create_session, bodies.Opened, 201, bodies.NewSession, needs="talk"
+            ),
+            Operation("GET", "/sessions", self.list_sessions, bodies.Page, query=bodies.Search, needs="read"),
+            Operation("GET", one, self.read_session, bodies.Transcript, query=bodies.Since, needs="read"),
+            Operation("GET", f"{one}/audit", self.read_audit, bodies.Audit, needs="read"),
+            Operation("DELETE", one, self.delete_session, status=204, needs="talk"),
+            Operation(
+                "POST",
+                f"{one}/messages",
+                self.send_message,
+                reply,
+                body=bodies.NewMessage,
+                gives=EVENT_STREAM,
+                needs="talk",
+            ),
+            Operation(
+                "POST", f"{one}/confirm", self.confirm, reply, body=bodies.Decision, gives=EVENT_STREAM, needs="talk"
+            ),
+            Operation("POST", f"{one}/interrupt", self.interrupt, status=204, needs="talk"),
+            Operation("POST", f"{one}/mode", self.set_mode, status=204, body=bodies.NewMode, needs="talk"),
+            Operation(
+                "POST",
+                f"{one}/files",
+                self.upload_file,
+                wire.Attachment,
+                201,
+                query=bodies.Naming,
+                takes=BYTES,
+                needs="talk",
+            ),
+            Operation("GET", f"{one}/files/{{file}}", self.download_file, gives=BYTES, needs="read"),
+            Operation("GET", f"{one}/recordings/{{recording}}", self.download_recording, gives=WAV, needs="review"),
         ]
 
     async def create_session(self, request: web.Request, body: bodies.NewSession) -> bodies.Opened:

@@ -34,7 +34,9 @@ class Dispatch:
         telephones: Telephones,
         messengers: Messengers,
         models_loaded: Callable[[], Awaitable[None]],
+        is_gone: Callable[[str], Awaitable[bool]],
     ) -> None:
+        self._is_gone = is_gone
         self._archive, self._runs, self._messengers, self._models_loaded = archive, runs, messengers, models_loaded
         self._webhooks = webhooks = Webhooks(archive)
         self._deliveries = {
@@ -57,6 +59,8 @@ class Dispatch:
         if not (record := live.record if live else await archive.store.load_session(job["company"], job["session"])):
             return None
         if not (served := archive.apps.get(record.app)):
+            if await self._is_gone(record.app):
+                return None
             log.warning("Session %s has work waiting, but its app `%s` is not served", record.id, record.app)
             return _UNSERVED_S
         try:

@@ -20,6 +20,7 @@ from antiphon.server.archive import Archive
 from antiphon.server.background import signatures
 from antiphon.server.background.runs import Runs
 
+PATH = "/apps/{app}/triggers/{name}"
 MAX_BODY_BYTES = 1_000_000
 
 
@@ -27,14 +28,8 @@ class WebhookTriggers:
     def __init__(self, archive: Archive, runs: Runs) -> None:
         self._archive, self._runs = archive, runs
 
-    def routes(self, prefix: str) -> list[web.RouteDef]:
-        return [web.post(f"{prefix}/apps/{{app}}/triggers/{{name}}", self._answer)]
-
-    async def _answer(self, request: web.Request) -> web.Response:
-        try:
-            return web.json_response({"id": await self._submit(request)}, status=202)
-        except AntiphonError as error:
-            return http.refusal(error)
+    async def answer(self, request: web.Request) -> web.Response:
+        return web.json_response({"id": await self._submit(request)}, status=202)
 
     async def _submit(self, request: web.Request) -> str:
         app, name = request.match_info["app"], request.match_info["name"]

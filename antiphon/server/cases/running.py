@@ -1,5 +1,6 @@
 """Plays cases against an app, each in a session of its own."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -51,9 +52,9 @@ class _Stage(Server):
     async def _begin_chores(self) -> None:
         """A test's sessions do not expire, and with no queue nothing is sent, dialled or told to a webhook."""
 
-    async def _open_toolbox(self, app: App) -> Toolbox:
+    async def _open_toolbox(self, app: App, closing: contextlib.AsyncExitStack) -> Toolbox:
         unneeded = [key for key in app.all_tools if all(described(key, filed.mocks) for filed in self._cases)]
-        self._toolbox = await open_toolbox(app, self._connections, MockedToolbox, without=unneeded)
+        self._toolbox = await open_toolbox(app, closing, MockedToolbox, without=unneeded)
         return self._toolbox
 
     async def play(self, filed: Filed) -> Verdict:

@@ -54,8 +54,11 @@ def main() -> None:
 @_flag("public-url", "The address at which others reach the server, if it is behind a proxy.", metavar="URL")
 @_flag("config", "The host's settings.", type=_FILE, metavar="server.yaml")
 def serve(apps: tuple[Path, ...], host: str, port: int, db: str, public_url: str | None, config: Path | None) -> None:
-    """Serve apps until stopped. With none named, serve app.yaml."""
-    loaded = [load_app(path) for path in apps or [Path("app.yaml")]]
+    """Serve apps until stopped. With none named, serve app.yaml if it is there.
+
+    Those that were made in the console are always served.
+    """
+    loaded = [load_app(path) for path in apps or filter(Path.exists, [Path("app.yaml")])]
     from antiphon.server.cli import serving
 
     serving.serve(loaded, host=host, port=port, db=db, public_url=public_url, config=config)

@@ -77,7 +77,9 @@ class ChatRows:
                 threads += [thread] * bool(db.execute(new.returning(inbox.c.number)).first())
             return [Job("receive", thread) for thread in dict.fromkeys(threads)]
 
-        return [job.session for job in await self._store().run_for_jobs(insert)] if arrivals else []
+        return (
+            [job.session for job in await self._store().run_for_jobs(self._own["company"], insert)] if arrivals else []
+        )
 
     async def waiting(self, thread: str) -> list[Waiting]:
         query = sa.select(inbox.c.body).filter_by(**self._own, thread=thread).order_by(inbox.c.number)
@@ -114,7 +116,7 @@ class ChatRows:
             db.execute(outbox.delete().filter_by(**self._own, thread=thread, status="held"))
             return jobs
 
-        await self._store().run_for_jobs(update)
+        await self._store().run_for_jobs(self._own["company"], update)
 
     async def sent(self, **which: object) -> list[Sent]:
         """Oldest first."""

@@ -73,7 +73,7 @@ class SqlStore:
             write_events(db, company, record.id, events)
             insert_new(db, tables.files, [_file_row(company, record.id, *each) for each in files])
 
-        await self._run_with(jobs, insert)
+        await self._run_with(company, jobs, insert)
 
     async def load_session(self, company: str, session: str) -> SessionRecord | None:
         row = await self.run(lambda db: db.execute(_records.filter_by(company=company, id=session)).first())
@@ -111,7 +111,7 @@ class SqlStore:
             await self.run(lambda db: db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all())
 
     async def append(self, company: str, session: str, events: Sequence[Event], jobs: Sequence[Job] = ()) -> None:
-        await self._run_with(jobs, lambda db: write_events(db, company, session, events))
+        await self._run_with(company, jobs, lambda db: write_events(db, company, session, events))
 
     async def open_sessions(
         self, company: str, app: str, *, quiet_since: datetime, channels: Collection[str] | None = None
@@ -189,26 +189,26 @@ class SqlStore:
         row = {"company": company, "session": session, "model": model}
         await self.run(lambda db: db.execute(tables.usage.insert(), dataclasses.asdict(usage) | row))
 
-    async def run_for_jobs(self, work: Callable[[sa.Connection], Sequence[Job]]) -> Sequence[Job]:
+    async def run_for_jobs(self, company: str, work: Callable[[sa.Connection], Sequence[Job]]) -> Sequence[Job]:
         """The jobs that it returns are added in the same transaction."""
         if not (queue := self.queue):
             return await self.run(work)
         await queue.open()
 
         def both(db: sa.Connection) -> Sequence[Job]:
-            queue.add(db, jobs := work(db))
+            queue.add(db, company, jobs := work(db))
             return jobs
 
         if jobs := await self.run(both):
             queue.wake()
         return jobs
 
-    async def _run_with(self, jobs: Sequence[Job], work: Callable[[sa.Connection], None]) -> None:
+    async def _run_with(self, company: str, jobs: Sequence[Job], work: Callable[[sa.Connection], None]) -> None:
         def leaving_jobs(db: sa.Connection) -> Sequence[Job]:
             work(db)
             return jobs
 
-        await (self.run_for_jobs(leaving_jobs) if jobs else self.run(work))
+        await (self.run_for_jobs(company, leaving_jobs) if jobs else self.run(work))
 
     async def run(self, work: Callable[[sa.Connection], T]) -> T:
         """In one transaction."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
 
 from antiphon.agents import events as logged
 from antiphon.agents.errors import AntiphonError
@@ -18,6 +19,11 @@ def insert_new(db: sa.Connection, table: sa.Table, rows: list[dict[str, Any]]) -
             db.execute(table.insert(), rows)
     except sa.exc.IntegrityError:
         raise _conflict() from None
+
+
+def upsert(db: sa.Connection, table: sa.Table, row: dict[str, Any]) -> None:
+    insert = (sqlite if db.dialect.name == "sqlite" else postgresql).insert(table).values(row)
+    db.execute(insert.on_conflict_do_update(index_elements=table.primary_key, set_=row))
 
 
 def write_events(db: sa.Connection, company: str, session: str, events: Sequence[Event]) -> None:

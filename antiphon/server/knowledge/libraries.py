@@ -32,51 +32,60 @@ class AppLibrary:
     bases: Mapping[str, Base]
 
     async def search(self, bases: Sequence[str], question: Question) -> list[Found]:
-        chosen = [self.bases[name] for name in dict.fromkeys(bases)]
+        chosen = [self.bases[name] for name in dict.fromkeys(bases) if name in self.bases]  # A draft may name more.
         if len(chosen) == 1:
             return await chosen[0].search(question)
         found = itertools.chain(*await asyncio.gather(*(base.search(question) for base in chosen)))
-        return sorted(found, key=lambda each: -each.score)[: max(base.settings.passages for base in chosen)]
+        return sorted(found, key=lambda each: -each.score)[
+            : max(base.settings.passages for base in chosen) if chosen else 0
+        ]
 
 
 class Libraries:
-    def __init__(self, company: str, tasks: Tasks, closing: contextlib.AsyncExitStack) -> None:
-        self._company, self._tasks, self._closing = company, tasks, closing
-        self._apps: dict[str, AppLibrary] = {}
+    def __init__(self) -> None:
         self._searching = ThreadPoolExecutor(1, "search")
         self._local: dict[str, Embedder] = {}
         self._loading = asyncio.Lock()
 
-    async def open(self, app: App, store: SqlStore, veil: Veil | None) -> tuple[AppLibrary, list[Loading[None]]]:
+    async def open(
+        self,
+        company: str,
+        app: App,
+        store: SqlStore,
+        veil: Veil | None,
+        tasks: Tasks,
+        closing: contextlib.AsyncExitStack,
+    ) -> tuple[AppLibrary, list[Loading[None]]]:
         """And the first indexing of each base, which has begun. Every text for an endpoint passes `veil`."""
-        if not self._apps:
-            self._closing.callback(self._searching.shutdown, wait=False)
         bases, loadings = {}, []
         for name, settings in app.knowledge.items():
             language = re.split("[-_]", settings.language or app.language)[0].lower()
             folders = Folders(await asyncio.to_thread(_roots, app, name))
             own_veil = veil if settings.embeddings and settings.embeddings.base_url else None
-            load = functools.partial(self._embedder, app, settings, language, own_veil)
-            shelf = Shelf(store, self._company, app.name, name)
+            load = functools.partial(self._embedder, app, settings, language, own_veil, closing)
+            shelf = Shelf(store, company, app.name, name)
             bases[name] = base = Base(name, settings, language, shelf, folders, load, self._searching, own_veil)
             title = f"knowledge base `{name}` of `{app.name}`"
-            loadings.append(loading := Loading(title, "model_unavailable", base.sync, self._tasks))
+            loadings.append(loading := Loading(title, "model_unavailable", base.sync, tasks))
             loading.start()
-            self._tasks.start(base.keep_current())
-        self._apps[app.name] = library = AppLibrary(bases)
-        return library, loadings
+            tasks.start(base.keep_current())
+        return AppLibrary(bases), loadings
 
-    def bases_of(self, app: str) -> Mapping[str, Base]:
-        return self._apps[app].bases if app in self._apps else {}
+    async def close(self) -> None:
+        while self._local:
+            await self._local.popitem()[1].close()
+        self._searching.shutdown(wait=False)
 
-    async def _embedder(self, app: App, settings: KnowledgeBase, language: str, veil: Veil | None) -> Embedder | None:
+    async def _embedder(
+        self, app: App, settings: KnowledgeBase, language: str, veil: Veil | None, closing: contextlib.AsyncExitStack
+    ) -> Embedder | None:
         if not (wanted := settings.embeddings):
             return None
         if wanted.base_url and wanted.model:
             endpoint = await asyncio.to_thread(
                 EndpointEmbedder, wanted.base_url, wanted.model, wanted.api_key, veil.passages if veil else None
             )
-            self._closing.push_async_callback(endpoint.close)
+            closing.push_async_callback(endpoint.close)
             return endpoint
         source = ENGLISH_MODEL if language == "en" else MULTILINGUAL_MODEL
         if wanted.local:
@@ -85,7 +94,6 @@ class Libraries:
         async with self._loading:
             if source not in self._local:
                 self._local[source] = await LocalEmbedder.load(source)
-                self._closing.push_async_callback(self._local[source].close)
         return self._local[source]
 
 

@@ -20,13 +20,11 @@ class Veil:
     """A value has the same placeholder in a question as in a passage, so the one still finds the other."""
 
     pseudonymiser: "Pseudonymiser"
-    loadings: Sequence[Loading[Any]]
-    """The pseudonymiser's own is among them."""
+    loading: Loading[Any]
 
     async def passages(self, texts: Sequence[str]) -> list[str]:
-        for loading in self.loadings:  # Unlike a user, indexing can wait for a download.
-            with contextlib.suppress(AntiphonError):
-                await loading.result()
+        with contextlib.suppress(AntiphonError):
+            await self.loading.result()  # Unlike a user, indexing can wait for a download.
         return await self.pseudonymiser.hide(texts)
 
     async def said(self, question: Question) -> list[str]:

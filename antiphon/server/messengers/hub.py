@@ -3,9 +3,10 @@
 import asyncio
 import functools
 import logging
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 
 from aiohttp import web
+from yarl import URL
 
 from antiphon.agents.app.definition import App
 from antiphon.agents.errors import AntiphonError
@@ -46,6 +47,7 @@ class Messengers:
         outbox = Outbox(chats, platforms, window)
         self.deliveries = {"tell": outbox.tell, "card": outbox.card, "copy": crm.copy}
 
+    @functools.cached_property
     def routes(self) -> list[ChannelRoute]:
         platforms = self._platforms
 
@@ -70,21 +72,18 @@ class Messengers:
             hook("salesbot", lambda request, served: platforms.salesbot(served).read_request(request)),
         ]
 
-    def start(self) -> None:
-        """A server that is only chatted with or tested never calls this, and so takes nobody's real messages."""
-        apps = [served for served in self._archive.apps.values() if served.app.channels.has_messenger]
-        if self._started or not apps:
-            return
-        _check(apps)
-        self._started = True
-        self._tasks.start(self._inbox.keep_sweeping())
-        for served in apps:
-            if served.app.channels.telegram:
-                store = functools.partial(self._inbox.store, served.app.name, "telegram")
-                webhook = f"{str(served.public_url or '').rstrip('/')}/apps/{served.app.name}/telegram"
-                self._tasks.start(receiving.keep_receiving(self._platforms.telegram(served), webhook, store))
-            if served.app.channels.amocrm:
-                self._tasks.start(self._connect(served))
+    def start(self, served: Served, tasks: Tasks) -> None:
+        """Take that app's messages for as long as those tasks last."""
+        channels = served.app.channels
+        if channels.has_messenger and not self._started:
+            self._started = True
+            self._tasks.start(self._inbox.keep_sweeping())
+        if channels.telegram:
+            store = functools.partial(self._inbox.store, served.app.name, "telegram")
+            webhook = f"{str(served.public_url or '').rstrip('/')}/apps/{served.app.name}/telegram"
+            tasks.start(receiving.keep_receiving(self._platforms.telegram(served), webhook, store))
+        if channels.amocrm:
+            tasks.start(self._connect(served))
 
     async def receive(self, thread: str, tries: int) -> float | None:
         """Returns in how many seconds to do it again, if at all."""
@@ -139,18 +138,15 @@ def whereabouts(app: App, root: str) -> Iterator[str]:
         yield f"Give the Salesbot widget of {name} the address {root}salesbot"
 
 
-def _check(apps: list[Served]) -> None:
-    bots = dict[str, str]()
-    for served in apps:
-        if not (telegram := served.app.channels.telegram):
-            continue
-        if telegram.webhook_secret and not served.public_url:
-            advice = "give `--public-url`, or remove `webhook_secret` to poll"
-            raise AntiphonError("bad_settings", f"Telegram cannot post to `{served.app.name}`; {advice}.")
-        if (other := bots.setdefault(telegram.token, served.app.name)) != served.app.name:
-            raise AntiphonError(
-                "bad_settings", f"`{other}` and `{served.app.name}` have one Telegram bot; each needs its own."
-            )
+def bot_trouble(app: App, others: Iterable[App], public_url: URL | None) -> str | None:
+    """Why the app's Telegram bot could not work."""
+    if not (telegram := app.channels.telegram):
+        return None
+    if telegram.webhook_secret and not public_url:
+        return f"Telegram cannot post to `{app.name}`; give `--public-url`, or remove `webhook_secret` to poll."
+    if any(other.channels.telegram and other.channels.telegram.token == telegram.token for other in others):
+        return f"`{app.name}` and another app have one Telegram bot; each needs its own."
+    return None
 
 
 def _again_s(what: str, error: PlatformError, tries: int) -> float:

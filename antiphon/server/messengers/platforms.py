@@ -19,6 +19,8 @@ class Platforms:
 
     def __init__(self) -> None:
         self._built: dict[tuple[str, str], Any] = {}
+        self._replaced: list[Any] = []
+        """After a change of settings. A request may still be using one."""
 
     def messenger(self, served: Served, channel: str) -> Messenger:
         return self.telegram(served) if channel == "telegram" else self._of(served, "whatsapp", Number)
@@ -33,13 +35,15 @@ class Platforms:
         return self._of(served, "salesbot", Scenario)
 
     async def close(self) -> None:
-        while self._built:
-            await self._built.popitem()[1].close()
+        for each in (*self._built.values(), *self._replaced):
+            await each.close()
 
     def _of(self, served: Served, channel: str, build: Callable[[Any], T]) -> T:
         if not (settings := getattr(served.app.channels, channel)):
             raise AntiphonError("bad_settings", f"The app no longer has the channel `{channel}`.")
-        if (key := (served.app.name, channel)) not in self._built:
+        if (key := (served.app.name, channel)) in self._built and self._built[key].settings != settings:
+            self._replaced.append(self._built.pop(key))
+        if key not in self._built:
             self._built[key] = build(settings)
         built: T = self._built[key]
         return built

@@ -32,15 +32,15 @@ Handler = Callable[[Json], Awaitable[float | None]]
 
 
 class Queue:
-    def __init__(self, engine: sa.Engine, company: str, handle: Handler, settings: Json, tasks: Tasks) -> None:
+    def __init__(self, engine: sa.Engine, handle: Handler, settings: Json, tasks: Tasks) -> None:
         """`settings` are the worker's: `concurrency`."""
-        self._engine, self._company, self._handle, self._tasks = engine, company, handle, tasks
+        self._engine, self._handle, self._tasks = engine, handle, tasks
         self._url = engine.url.render_as_string(hide_password=False)
         self._settings = settings | {"url": self._url}
         self._opening: asyncio.Task[DBOSClient] | None = None
         self._child: Child | None = None
         self._last_id = 0
-        self._schedules: Json | None = None
+        self._schedules: dict[str, list[Json]] = {}
         self.pending = False
         """Whether it is wanted, and is not working yet."""
 
@@ -63,28 +63,32 @@ class Queue:
             raise AntiphonError("storage_failed", "The server is stopping.")
         self._opening.result()
 
-    def add(self, db: sa.Connection, jobs: Sequence[Job]) -> None:
+    def add(self, db: sa.Connection, company: str, jobs: Sequence[Job]) -> None:
         assert self._opening
         for job in jobs:
-            fields = {"kind": job.kind, "company": self._company, "session": job.session, "seq": job.seq}
-            self._opening.result().enqueue_in_transaction(db, self._options(job), fields | {"stamp": job.stamp})
+            fields = {"kind": job.kind, "company": company, "session": job.session, "seq": job.seq}
+            self._opening.result().enqueue_in_transaction(
+                db, self._options(company, job), fields | {"stamp": job.stamp}
+            )
 
-    def keep_schedules(self, by_app: Json) -> None:
-        """None fires until this is called."""
-        self._schedules = {"schedules": by_app}
-        self._tell(self._schedules)
+    def keep_schedules(self, company: str, app: str, schedules: list[Json]) -> None:
+        """None of an app's fires until this is called."""
+        owner = app if company == "default" else f"{company}:{app}"
+        if self._schedules.get(owner) != (own := [each | {"company": company, "app": app} for each in schedules]):
+            self._schedules[owner] = own
+            self._tell({"schedules": {owner: own}})
 
     def wake(self) -> None:
         self._tell({"wake": True})
 
-    def _options(self, job: Job) -> "EnqueueOptions":
+    def _options(self, company: str, job: Job) -> "EnqueueOptions":
         queue = RUNS if job.kind in ("start", "resume") else DELIVERIES
         # DBOS orders jobs of the same millisecond by their ids.
         self._last_id = max(self._last_id + 1, time.time_ns())
         options: EnqueueOptions = {"queue_name": queue, "workflow_name": queue, "app_version": NAME}
         options["workflow_id"] = f"{self._last_id:020}-{uuid.uuid4().hex[:8]}"
         if queue == DELIVERIES:
-            lane = f"{self._company}/{job.kind}/{job.lane or job.session}"
+            lane = f"{company}/{job.kind}/{job.lane or job.session}"
             options["queue_partition_key"] = hashlib.sha256(lane.encode()).hexdigest()[:32]
         else:
             options["priority"] = 2 if job.kind == "start" else 1  # What has begun goes first.
@@ -122,7 +126,7 @@ class Queue:
             try:
                 self._tell(self._settings)
                 if self._schedules:
-                    self._tell(self._schedules)
+                    self._tell({"schedules": self._schedules})
                 async for line in child.stdout:
                     if message := json.loads(line):
                         jobs.start(self._do(**message))

@@ -11,6 +11,7 @@ import time
 import traceback
 from concurrent.futures import Future
 from datetime import UTC, datetime, timedelta
+from queue import SimpleQueue
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -34,7 +35,7 @@ _server = os.fdopen(claim_stdout(), "wb", buffering=0) if __name__ == "__main__"
 _answers: dict[int, Future[float | None]] = {}
 _tickets = itertools.count()
 _launched = threading.Event()
-_schedules = Future[dict[str, list[Json]]]()
+_schedules = SimpleQueue[dict[str, list[Json]]]()
 
 
 async def _hand_over(job: Json) -> float | None:
@@ -83,15 +84,15 @@ async def fire(due: datetime | str, trigger: Json) -> None:
 def _apply_schedules(by_app: dict[str, list[Json]]) -> None:
     """Those of other apps stay paused. Of the times that were missed while no server listened, the last is made up."""
     now, wanted = datetime.now(UTC), dict[str, ScheduleInput]()
-    for app, schedules in by_app.items():
+    for owner, schedules in by_app.items():
         for each in schedules:
-            name = f"{app}/{each['trigger']}"
+            name = f"{owner}/{each['trigger']}"
             wanted[name] = {
                 "schedule_name": name,
                 "workflow_fn": fire,
                 "schedule": each["cron"],
                 "cron_timezone": each["timezone"],
-                "context": {"app": app, "trigger": each["trigger"], "since": now.isoformat()},
+                "context": {key: each[key] for key in ("company", "app", "trigger")} | {"since": now.isoformat()},
             }
     for old in DBOS.list_schedules():
         new = wanted.get(name := old["schedule_name"])
@@ -104,14 +105,18 @@ def _apply_schedules(by_app: dict[str, list[Json]]) -> None:
         if name.partition("/")[0] in by_app:
             DBOS.delete_schedule(name)
     DBOS.apply_schedules(list(wanted.values()))
-    time.sleep(2 * _SCHEDULES_POLL_S)
+    time.sleep(2 * _SCHEDULES_POLL_S if wanted else 0)
     for name in wanted:  # DBOS counts ticks only from when it notices a schedule.
         DBOS.backfill_schedule(name, now, datetime.now(UTC))
 
 
 def _keep_schedules() -> None:
     try:
-        _apply_schedules(_schedules.result())
+        while True:
+            by_app = _schedules.get()
+            while not _schedules.empty():
+                by_app |= _schedules.get()
+            _apply_schedules(by_app)
     except Exception:  # The server starts another worker, which tries again.
         traceback.print_exc()
         os._exit(1)
@@ -181,7 +186,7 @@ def _listen() -> None:
         if "ticket" in (message := json.loads(line)):
             _answers.pop(message["ticket"]).set_result(message["again_s"])
         elif "schedules" in message:
-            _schedules.set_result(message["schedules"])
+            _schedules.put(message["schedules"])
         else:
             _wake(RUNS, DELIVERIES)
     os._exit(0)

@@ -229,7 +229,7 @@ async def test_the_url_is_neither_shown_stored_nor_logged(cluster, db, stored, c
         "its `url` is malformed",
     ]
     kept = [await stored("SELECT * FROM app_versions"), await stored("SELECT * FROM events")]
-    assert "Sw0rd" not in repr([kept, caplog.text, capfd.readouterr(), rig.model.requests, rig.server._apps])
+    assert "Sw0rd" not in repr([kept, caplog.text, capfd.readouterr(), rig.model.requests, rig.server._home.apps.files])
 
 
 def sheet_of(content):

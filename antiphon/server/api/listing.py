@@ -1,0 +1,30 @@
+"""All of the API's operations, for one company."""
+
+from antiphon.server.api.apps import AppsApi
+from antiphon.server.api.calls import CallsApi
+from antiphon.server.api.knowledge import KnowledgeApi
+from antiphon.server.api.operations import Operation
+from antiphon.server.api.operators import OperatorsApi
+from antiphon.server.api.runs import RunsApi
+from antiphon.server.api.sessions import SessionsApi
+from antiphon.server.api.tools import ToolsApi
+from antiphon.server.api.variables import VariablesApi
+from antiphon.server.api.versions import VersionsApi
+from antiphon.server.companies.company import Company
+from antiphon.server.companies.directory import Companies
+
+
+def operations_of(company: Company, companies: Companies) -> list[Operation]:
+    """The same ones in the same order for every company, and before the server has opened its database."""
+    archive, host = company.archive, company.host
+    return [
+        *SessionsApi(archive, host.limits.file_bytes).operations(),
+        *CallsApi(archive, host.telephones.switchboard, host.telephones.carriers).operations(),
+        *RunsApi(archive, company.runs).operations(),
+        *OperatorsApi(archive).operations(),
+        *KnowledgeApi(archive, company.apps.library).operations(),
+        *(apps := AppsApi(company, companies)).operations(),
+        *VersionsApi(company.apps, apps).operations(),
+        *ToolsApi(company).operations(),
+        *VariablesApi(company.apps).operations(),
+    ]

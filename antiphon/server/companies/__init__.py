@@ -1,0 +1,1 @@
+"""Companies, each of which owns apps, sessions, knowledge, variables, users and keys."""

@@ -1,0 +1,8 @@
+"""What is used, what it costs, and plans."""
+
+revision = "0009"
+down_revision = "0008"
+
+
+def upgrade() -> None:
+    pass

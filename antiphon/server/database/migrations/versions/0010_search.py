@@ -1,0 +1,8 @@
+"""What conversations are found by."""
+
+revision = "0010"
+down_revision = "0009"
+
+
+def upgrade() -> None:
+    pass

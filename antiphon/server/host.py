@@ -1,0 +1,39 @@
+"""What all the companies of one server share."""
+
+import contextlib
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from yarl import URL
+
+from antiphon.agents.app.definition import App
+from antiphon.agents.tasks import Tasks
+from antiphon.agents.tools.toolbox import Toolbox
+from antiphon.channels.limits import Limits
+from antiphon.server.config import ServerConfig
+from antiphon.server.database.store import SqlStore
+from antiphon.server.knowledge.libraries import Libraries
+from antiphon.server.models import Models
+from antiphon.server.telephones import Telephones
+from antiphon.server.vault import Vault
+from antiphon.voice.calls import Calls
+
+
+@dataclass(kw_only=True)
+class Host:
+    config: ServerConfig
+    public_url: URL | None
+    limits: Limits
+    vault: Vault
+    models: Models
+    libraries: Libraries
+    calls: Calls
+    telephones: Telephones
+    open_toolbox: Callable[[App, contextlib.AsyncExitStack], Awaitable[Toolbox]]
+    tasks: Tasks
+    tool_tasks: Tasks
+    preload_speech: bool
+    store: SqlStore | None = None
+    """While the server runs."""
+    listening: bool = False
+    """A server that is only chatted with or tested never is, and so takes no real mail, message or tick."""

@@ -1,0 +1,68 @@
+"""The routes of every company, each of which is led to the one that its request is for."""
+
+from collections.abc import Sequence
+
+from aiohttp import web
+
+from antiphon.agents.errors import AntiphonError
+from antiphon.channels import http
+from antiphon.channels.routes import ChannelRoute, Channels
+from antiphon.channels.served import Served
+from antiphon.channels.sockets import Sockets
+from antiphon.channels.webrtc.network import Network
+from antiphon.server import console
+from antiphon.server.api import operations
+from antiphon.server.api.access import Caller
+from antiphon.server.api.keys import Keys
+from antiphon.server.api.listing import operations_of
+from antiphon.server.api.operations import Operation
+from antiphon.server.background import webhook_triggers
+from antiphon.server.companies import directory
+from antiphon.server.companies.company import Company
+from antiphon.server.companies.directory import Companies
+from antiphon.server.host import Host
+
+
+class Site:
+    def __init__(self, host: Host, companies: Companies, keys: Keys, sockets: Sockets) -> None:
+        self._companies, self._keys, settings = companies, keys, host.config
+        ice_servers = [each.model_dump(exclude_none=True) for each in settings.ice_servers]
+        network = Network(ice_servers, settings.webrtc.public_address, settings.webrtc.port_range)
+        hooks = [(carrier.channel, *route) for carrier in host.telephones.carriers for route in carrier.routes()]
+        hooks += map(self._messenger_route, range(len(companies.default.messengers.routes)))
+        self.channels = Channels(
+            lambda request: companies.of(request).archive.apps, network, host.limits, sockets, hooks
+        )
+
+    def routes(self, prefix: str) -> list[web.RouteDef]:
+        return [*self._routes(prefix), *self._routes(prefix + directory.PATH)]
+
+    def _routes(self, root: str) -> list[web.RouteDef]:
+        declared = self._operations(self._companies.default)
+        return [
+            *self.channels.routes(root),
+            *console.routes(root),
+            web.post(root + webhook_triggers.PATH, self._trigger),
+            *operations.routes(
+                declared, lambda asked: self._operations(self._companies.of(asked)), self._identify, root
+            ),
+        ]
+
+    def _operations(self, company: Company) -> Sequence[Operation]:
+        company.operations = company.operations or operations_of(company, self._companies)
+        return company.operations
+
+    async def _identify(self, request: web.Request) -> Caller:
+        return await self._keys.identify(request, self._companies.of(request).name)
+
+    async def _trigger(self, request: web.Request) -> web.Response:
+        try:
+            return await self._companies.of(request).webhook_triggers.answer(request)
+        except AntiphonError as error:
+            return http.refusal(error)
+
+    def _messenger_route(self, index: int) -> ChannelRoute:
+        async def handle(request: web.Request, served: Served) -> web.StreamResponse:
+            return await self._companies.named(served.company).messengers.routes[index][3](request, served)
+
+        return (*self._companies.default.messengers.routes[index][:3], handle)
