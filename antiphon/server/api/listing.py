@@ -3,6 +3,7 @@
 from antiphon.server.api.apps import AppsApi
 from antiphon.server.api.calls import CallsApi
 from antiphon.server.api.knowledge import KnowledgeApi
+from antiphon.server.api.me import MeApi
 from antiphon.server.api.operations import Operation
 from antiphon.server.api.operators import OperatorsApi
 from antiphon.server.api.runs import RunsApi
@@ -18,6 +19,7 @@ def operations_of(company: Company, companies: Companies) -> list[Operation]:
     """The same ones in the same order for every company, and before the server has opened its database."""
     archive, host = company.archive, company.host
     return [
+        *MeApi(company, companies).operations(),
         *SessionsApi(archive, host.limits.file_bytes).operations(),
         *CallsApi(archive, host.telephones.switchboard, host.telephones.carriers).operations(),
         *RunsApi(archive, company.runs).operations(),

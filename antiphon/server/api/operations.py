@@ -46,8 +46,8 @@ class Operation:
     """This and `takes` are media types other than JSON."""
     keyed: Literal["required", "optional"] | None = None
     """Whether it takes an idempotency key."""
-    needs: Scope | None = field(kw_only=True)
-    """None if it is open to anyone."""
+    needs: Scope | Literal["caller"] | None = field(kw_only=True)
+    """`caller` for any user or key of the company, and None if it is open to anyone."""
     most_bytes: int = http.MAX_JSON_BYTES
     """Of its JSON body."""
 
@@ -75,7 +75,8 @@ def routes(
             try:
                 if (operation := own_operations(request)[index]).needs:
                     request[CALLER] = caller = await identify(request)
-                    caller.require(operation.needs)
+                    if operation.needs != "caller":
+                        caller.require(operation.needs)
                 if operation.keyed == "required" and not request.headers.get(IDEMPOTENCY_KEY):
                     raise AntiphonError(
                         "bad_frame", f"Send an `{IDEMPOTENCY_KEY}` header, and the same one on a retry."
@@ -131,7 +132,7 @@ def document(operations: Sequence[Operation]) -> Json:
                 },
             }
             | ({"requestBody": {"required": True, "content": taken}} if taken else {})
-            | ({"security": [{"key": [each.needs]}] if each.needs else []})
+            | ({"security": [{"key": [each.needs] * (each.needs != "caller")}] if each.needs else []})
         )
     return {
         "openapi": "3.1.0",
