@@ -107,8 +107,17 @@ interface Fetching<Data> {
 }
 
 /** What a path answers, shared by all who ask, and fetched again when the tab regains focus. `null` asks nothing. */
-export function useApi<Data>(path: string | null, { everyMs = 0, keepPrevious }: Fetching<Data> = {}): Resource<Data> {
-  const { data, error, isLoading, mutate } = useSWR<Data, Refusal>(path, (path: string) => api.get<Data>(path), {
+export function useApi<Data>(path: string | null, fetching?: Fetching<Data>): Resource<Data> {
+  return useGathered(path, (path) => api.get<Data>(path), fetching);
+}
+
+/** The same for what takes several requests. `key` names it for `reload`, and is no path that `useApi` asks for. */
+export function useGathered<Data>(
+  key: string | null,
+  gather: (key: string) => Promise<Data>,
+  { everyMs = 0, keepPrevious }: Fetching<Data> = {},
+): Resource<Data> {
+  const { data, error, isLoading, mutate } = useSWR<Data, Refusal, string | null>(key, gather, {
     refreshInterval: everyMs,
     keepPreviousData: keepPrevious,
     dedupingInterval: 0,

@@ -14,6 +14,13 @@ type Loader<Props> = () => Promise<{ default: ComponentType<Props> }>;
 export const PAGES = [
   // Building
   page("/apps", "review", () => import("./apps/list")),
+  page("/apps/:name", "review", () => import("./apps/overview")),
+  page("/store", "build", () => import("./store/list")),
+  page("/store/:name", "build", () => import("./store/wizard")),
+  page("/knowledge", "review", () => import("./knowledge/list")),
+  page("/knowledge/:app/:base", "review", () => import("./knowledge/base")),
+  page("/tools", "review", () => import("./tools/list")),
+  page("/variables", "review", () => import("./variables/list")),
 
   // The builder
 

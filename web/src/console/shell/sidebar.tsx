@@ -34,7 +34,7 @@ const GROUPS: Record<string, Link[]> = {
     ["/store", "Store", Store, "build"],
     ["/knowledge", "Knowledge", BookOpen, "review"],
     ["/tools", "Tools", Wrench, "review"],
-    ["/variables", "Variables", Braces, "build"],
+    ["/variables", "Variables", Braces, "review"],
   ],
   Watch: [
     ["/conversations", "Conversations", MessagesSquare, "read"],

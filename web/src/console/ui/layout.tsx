@@ -5,10 +5,11 @@
  *   <Card title="Channels" description="…" actions={…} flush>…</Card>       `flush` has no padding, for a table
  *   <Tabs label="Sections" value={tab} onChange={setTab} tabs={[{ value: "users", label: "Users" }]} />
  *   <Table label="Keys" rows={keys} rowKey={(key) => key.id} columns={[{ title: "Name", cell: (key) => key.name }]} />
+ *   <div className="tiles"><Tile icon={Bot} title="shop" href="#/apps/shop" footer={…}>…</Tile></div>
  *   <Badge tone="good" dot>Running</Badge>       <Facts facts={{ Version: 3, Source: "File" }} />
  */
 
-import { ChevronLeft } from "lucide-react";
+import { ChevronLeft, type LucideIcon } from "lucide-react";
 import { type Key, type KeyboardEvent, type MouseEvent, type ReactNode, useEffect } from "react";
 import { navigate } from "../router";
 
@@ -73,6 +74,36 @@ export function Card({ title, description, actions, flush, className = "", child
       )}
       {children && <div className={flush ? "panel-card-flush" : "panel-card-body stack"}>{children}</div>}
     </section>
+  );
+}
+
+interface TileProps {
+  icon: LucideIcon;
+  title: ReactNode;
+  subtitle?: string;
+  href: string;
+  footer: ReactNode;
+  children: ReactNode;
+}
+
+/** A card that is one link. */
+export function Tile({ icon: Icon, title, subtitle, href, footer, children }: TileProps) {
+  return (
+    <article className="panel-card tile">
+      <div className="spread">
+        <span className="emblem">
+          <Icon aria-hidden />
+        </span>
+        <div className="grow">
+          <h2 className="clipped">
+            <a href={href}>{title}</a>
+          </h2>
+          {subtitle && <small>{subtitle}</small>}
+        </div>
+      </div>
+      {children}
+      <div className="tile-foot spread">{footer}</div>
+    </article>
   );
 }
 

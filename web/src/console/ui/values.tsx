@@ -2,7 +2,7 @@
  * Values as people read them.
  *
  *   <Time at={run.created_at} />      <Json value={call.arguments} />      <Code text={embed} label="Copy the line" />
- *   counted(3, "agent")
+ *   counted(3, "agent")               <Links names={apps} href={(app) => path`#/apps/${app}`} />
  */
 
 import { useEffect, useReducer } from "react";
@@ -40,6 +40,15 @@ export function Time({ at }: { at: string | number | Date }) {
 
 export const counted = (count: number, one: string, many = `${one}s`) =>
   `${count.toLocaleString("en-GB")} ${count === 1 ? one : many}`;
+
+export function Links({ names, href }: { names: string[]; href(name: string): string }) {
+  return names.map((name, index) => (
+    <span key={name}>
+      {index > 0 && ", "}
+      <a href={href(name)}>{name}</a>
+    </span>
+  ));
+}
 
 export function Code({ text, label }: { text: string; label?: string }) {
   return (
