@@ -8,6 +8,7 @@ from antiphon.server.api.operations import Operation
 from antiphon.server.api.operators import OperatorsApi
 from antiphon.server.api.runs import RunsApi
 from antiphon.server.api.sessions import SessionsApi
+from antiphon.server.api.templates import TemplatesApi
 from antiphon.server.api.tools import ToolsApi
 from antiphon.server.api.variables import VariablesApi
 from antiphon.server.api.versions import VersionsApi
@@ -27,6 +28,7 @@ def operations_of(company: Company, companies: Companies) -> list[Operation]:
         *KnowledgeApi(archive, company.apps.library).operations(),
         *(apps := AppsApi(company, companies)).operations(),
         *VersionsApi(company.apps, apps).operations(),
+        *TemplatesApi(company.apps, apps).operations(),
         *ToolsApi(company).operations(),
         *VariablesApi(company.apps).operations(),
     ]

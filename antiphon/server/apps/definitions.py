@@ -22,7 +22,7 @@ _PLAIN_HEADERS = ("accept", "accept-language", "content-type", "user-agent")
 
 class MistakesError(AntiphonError):
     def __init__(self, mistakes: Iterable[Mistake]) -> None:
-        found = list(mistakes)[:_MOST_MISTAKES]
+        self.mistakes = found = list(mistakes)[:_MOST_MISTAKES]
         lines = (f"{'.'.join(map(str, place))}: {text}" if place else text for place, text in found)
         super().__init__("bad_settings", "\n".join(lines))
         self.details = {"mistakes": listed(found)}

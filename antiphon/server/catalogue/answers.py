@@ -46,7 +46,7 @@ def read_answers(
         except ValueError as error:
             mistakes.append(f"`{name}` {error}.")
     for name, constant in {} if mistakes else constants.items():
-        condition = " and ".join(f"`{other}` is `{choice}`" for other, choice in constant.only_if.items())
+        condition = constant.condition
         if not holds(constant.only_if, values):
             mistakes += [f"`{name}` is used only if {condition}; set that too."] * (name in typed)
         elif name in typed or ask or constant.default is not None:

@@ -9,6 +9,8 @@ from antiphon.agents.app.settings import Settings, Text, suggestion
 from antiphon.agents.errors import AntiphonError
 
 Language = Literal["en", "ru"]
+Group = Literal["app", "delivery", "model"]
+Kind = Literal["text", "number", "choice", "url", "phone", "timezone", "time", "hours", "weekdays"]
 TEMPLATES, SHARED = Path(__file__).with_name("templates"), Path(__file__).with_name("shared")
 
 
@@ -22,10 +24,14 @@ class Worded(Settings):
 
 class Constant(Settings):
     question: Worded
-    type: Literal["text", "number", "choice", "url", "phone", "timezone", "time", "hours", "weekdays"] = "text"
+    group: Group = "app"
+    """The template's own, or the shared file that it comes from."""
+    type: Kind = "text"
     default: Worded | str | None = None
     """As it would be typed. Without one, an answer is required."""
     choices: dict[str, Worded] = {}
+    in_console: dict[str, Worded | None] = {}
+    """The choices that mean something else in the console, or with null are not offered there."""
     within: tuple[int, int] = (1, 1000)
     """The least and the most of a number."""
     pattern: str | None = None
@@ -34,6 +40,11 @@ class Constant(Settings):
     secret: bool = False
     only_if: dict[str, str] = {}
     """The choices, of earlier constants, with which it is asked."""
+
+    @property
+    def condition(self) -> str:
+        """`only_if` in words."""
+        return " and ".join(f"`{other}` is `{choice}`" for other, choice in self.only_if.items())
 
     def default_in(self, language: Language) -> str | None:
         return self.default[language] if isinstance(self.default, Worded) else self.default
@@ -63,5 +74,6 @@ def load_template(name: str) -> Template:
         raise AntiphonError("bad_settings", f"There is no template `{name}`; {suggestion(name, template_names())}")
     declared = Document.read(TEMPLATES / name / "template.yaml").values
     for group in declared.pop("shared"):
-        declared["constants"] |= Document.read(SHARED / f"{group}.yaml").values
+        shared = Document.read(SHARED / f"{group}.yaml").values
+        declared["constants"] |= {key: constant | {"group": group} for key, constant in shared.items()}
     return Template.model_validate(declared | {"name": name})

@@ -34,8 +34,13 @@ class _Verbatim(str):
     """Text of the template's own, which is written as it is."""
 
 
-def fill(template: Template, name: str, language: Language, values: Mapping[str, Any]) -> Filled:
-    """`values` come from `read_answers`. Raises `AntiphonError` if they do not go together."""
+def fill(
+    template: Template, name: str, language: Language, values: Mapping[str, Any], *, in_console: bool = False
+) -> Filled:
+    """`values` come from `read_answers`. Raises `AntiphonError` if they do not go together.
+
+    With `in_console`, the app uses nothing of the host's: no other file, no command, and only the default models.
+    """
     folder, files, kept, key = TEMPLATES / template.name, dict[str, str](), dict[str, str](), secrets.token_hex(32)
 
     def source_of(path: str) -> str:
@@ -69,7 +74,7 @@ def fill(template: Template, name: str, language: Language, values: Mapping[str,
     )
     jinja.filters |= {"literal": _literal, "verbatim": _Verbatim}
     jinja.globals |= {"secret": secret, "user_token": user_token, "day": day, "refuse": _refuse}
-    jinja.globals |= {**values, "name": name, "language": language, "signing_key": key}
+    jinja.globals |= {**values, "name": name, "language": language, "signing_key": key, "in_console": in_console}
     for root in (folder / "files", folder / language):
         for path in sorted(root.rglob("*.*")):
             own = path.relative_to(root)

@@ -8,6 +8,10 @@ deliver:
       en: in Slack, Mattermost, Rocket.Chat or Google Chat, through an incoming webhook
       ru: в Slack, Mattermost, Rocket.Chat или Google Chat через входящий вебхук
     chat: {en: "in this app's chat, as a signed-in user", ru: "в чат этого приложения, после входа"}
+  in_console:
+    chat:
+      en: in a conversation of this app, which you read under Conversations
+      ru: в разговор этого приложения, который можно прочитать в разделе Conversations
 manager:
   question: {en: The manager's user id, ru: Идентификатор руководителя}
   default: manager

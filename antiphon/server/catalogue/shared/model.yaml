@@ -9,6 +9,10 @@ model:
     embedded:
       en: a small one on this machine, with no key; it downloads 3.4 GB, and makes many mistakes
       ru: маленькая, на этой машине и без ключа; скачивает 3,4 ГБ, часто ошибается и плохо знает русский
+  in_console:
+    embedded:
+      en: a small one on the server, with no key; the server downloads 3.4 GB once, and it makes many mistakes
+      ru: маленькая, на сервере и без ключа; сервер один раз скачивает 3,4 ГБ; часто ошибается и плохо знает русский
 model_url:
   question: {en: The endpoint's address, ru: Адрес сервера модели}
   type: url

@@ -31,6 +31,7 @@ constants:
       browser: {en: only from the browser for now, ru: пока только из браузера}
       twilio: {en: through Twilio, ru: через Twilio}
       sip: {en: to a SIP account at a PBX or provider, ru: на учётную запись SIP в АТС или у оператора}
+    in_console: {sip: null}
   twilio_sid:
     question: {en: The Twilio account's SID, ru: SID учётной записи Twilio}
     only_if: {line: twilio}

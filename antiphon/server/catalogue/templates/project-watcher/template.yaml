@@ -22,6 +22,10 @@ constants:
     choices:
       sample: {en: "in two spreadsheets, with samples to replace", ru: "в двух таблицах с примерами, которые вы замените"}
       own: {en: on your own MCP server, ru: на вашем MCP-сервере}
+    in_console:
+      sample:
+        en: in the app's own settings, with samples to replace
+        ru: в настройках самого приложения, с примерами, которые вы замените
   mcp_url:
     question: {en: The MCP server's address, ru: Адрес MCP-сервера}
     type: url
