@@ -103,7 +103,7 @@ class TurnedAway(Logged):
     type: Literal["turned_away"] = "turned_away"
     id: str
     text: str
-    """What the user is told."""
+    """What the user is told, if anything."""
     cause: str
     written: str = ""
     """The words that it held."""

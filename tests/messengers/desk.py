@@ -66,7 +66,7 @@ class Desk:
         return {name: known[name] | own for name, own in changes.items()}
 
     def app(self, channels, **settings):
-        """A run sends its input's `text` to `to`."""
+        """A run sends its input's `text` to `to`. `An offer.` is followed by a question."""
 
         @tool(confirm="Pay {{ args.amount }}?", bind={"payer": "{{ user.id }}"})
         async def pay(amount: int, payer: str, note: str = ""):
@@ -83,7 +83,11 @@ class Desk:
             return File(name, picture() if name.endswith(".png") else "a,b\n1,2\n")
 
         steps = {
-            "which": {"branch": [{"when": "trigger.type == 'api'", "next": "tell"}], "next": "clerk"},
+            "which": {"branch": [{"when": "trigger.type == 'api'", "next": "what"}], "next": "clerk"},
+            "what": {"branch": [{"when": "trigger.input.text == 'An offer.'", "next": "offer"}], "next": "tell"},
+            "offer": {"send": "An offer.", "to": "{{ trigger.input.to }}", "start": "renew"},
+            "renew": {"ask": "Renew your plan?", "next": "noted"},
+            "noted": {"say": "Noted: {{ previous }}"},
             "tell": {"send": "{{ trigger.input.text }}", "to": "{{ trigger.input.to }}"},
         }
         agents = {"clerk": Agent(dialogue=True, tools=[pay, refund, export, "hand_to_operator", "end_call"])}

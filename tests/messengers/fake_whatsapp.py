@@ -44,6 +44,7 @@ class Person(Inbox):
         """By `time.time()`."""
         self.actions = []
         """`read` and `typing`."""
+        self.marked = set()
 
     def message(self, kind, content, at=None, **fields):
         """Opens the window, and delivers nothing."""
@@ -205,6 +206,7 @@ class FakeWhatsApp(Fake):
         self._require(body.get("typing_indicator", {"type": "text"}) == {"type": "text"}, "wrong typing_indicator")
         self._require(body["message_id"] in self._authors, "message_id is not of an incoming message", 131009)
         self._authors[body["message_id"]].actions += ["read", "typing"] if "typing_indicator" in body else ["read"]
+        self._authors[body["message_id"]].marked.add(body["message_id"])
         return web.json_response({"success": True})
 
     def _text(self, text):

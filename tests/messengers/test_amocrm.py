@@ -136,6 +136,17 @@ async def test_a_manager_can_write_after_the_conversation_has_ended_and_a_file_g
     assert (await ann.next())["text"] == "offer.pdf: https://crm.example/1"
 
 
+async def test_handing_back_a_conversation_that_has_ended_begins_no_other(desk, ann):
+    desk.replies["Bye"] = ["Goodbye.", calling("end_call")]
+    await ann.say("Bye")
+    await desk.events(ann.known_as, "ended")
+
+    _, message = await desk.amocrm.manager_says(ann.known_as, "/bot")
+
+    await status_of(desk, message)
+    assert [each["outcome"] for each in await desk.sessions(ann.known_as)] == ["end_call"]
+
+
 async def test_a_conversation_on_the_web_is_copied_once_its_visitor_speaks_and_can_be_taken_over(desk):
     silent, client = await desk.running.connect(), await desk.running.connect()
     await client.ask("Hello")

@@ -1,6 +1,7 @@
 """Messengers through a crash, by Telegram's webhook, and with settings that are wrong."""
 
 import asyncio
+import contextlib
 import json
 import logging
 
@@ -114,6 +115,20 @@ async def test_a_message_that_cannot_be_stored_is_not_acknowledged(fresh, no_wor
     await stored("ALTER TABLE away RENAME TO inbox")
     await fresh.telegram.until(lambda: not fresh.telegram.pending)
     assert await stored("SELECT count(*) FROM inbox") == [(1,)]
+
+
+async def test_a_new_bot_s_messages_are_not_taken_for_the_old_one_s_again(fresh, no_worker, db, stored):
+    sender = {"id": 42, "first_name": "Ann"}
+    first = {"message_id": 1, "date": 1, "chat": {"id": 42, "type": "private"}, "from": sender, "text": "/start"}
+
+    for token in ("1:old", "2:new"):
+        fresh.telegram.token = token
+        async with contextlib.AsyncExitStack() as stack:
+            await fresh.start(stack, fresh.app(fresh.channels(telegram={})), db)
+            await fresh.telegram.deliver({"message": first})
+            await fresh.telegram.until(lambda: not fresh.telegram.pending)
+
+    assert await stored("SELECT count(*) FROM inbox") == [(2,)]
 
 
 @pytest.mark.parametrize(("webhook", "is_own"), [("/old/apps/shop/telegram", True), ("/crm", False)])

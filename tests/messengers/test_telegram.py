@@ -4,11 +4,14 @@ import asyncio
 import itertools
 import logging
 import time
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import pytest_asyncio
 
 from antiphon import AntiphonError
+from antiphon.agents.events import Approached, Posted
+from antiphon.server.background.courier import Courier
 from tests.agents.scenes import calling
 from tests.apps import dialogue
 from tests.messengers.desk import desk_with_fakes, picture
@@ -51,6 +54,10 @@ async def nothing_more(person):
     """A chat keeps its order, so whatever else was to come would come before this."""
     await person.say("Anything else?")
     assert (await texts(person))[0].endswith("Anything else?")
+
+
+async def session_of(desk, person):
+    return await desk.server._archive.session((await desk.sessions(person.user_id))[0]["id"])
 
 
 async def cards(desk, person):
@@ -358,6 +365,54 @@ async def test_a_new_conversation_follows_start_an_ending_and_a_deletion(desk, a
     assert dialogue(desk.model.requests[-1]) == [("user", "Anything else?")]
 
 
+async def test_a_first_message_whose_session_ends_before_it_is_taken_gets_another(desk, ann, patient):
+    await ann.say("Hello")
+    await desk.telegram.until(lambda: ann.actions)
+
+    await (await session_of(desk, ann)).end("timeout")
+    await ann.press(None, data="ends the wait")
+
+    assert await texts(ann) == ["You said: Hello"]
+
+
+async def test_a_question_that_lapsed_unanswered_does_not_keep_an_old_conversation_going(desk, ann, monkeypatch):
+    await ann.say("pay 5")
+    await desk.question(ann, ann.user_id)
+    session = await session_of(desk, ann)
+    await session.settle()
+
+    class DaysLater(datetime):
+        now = staticmethod(lambda _: datetime.now(UTC) + timedelta(days=2))
+
+    monkeypatch.setattr("antiphon.server.messengers.chats.datetime", DaysLater)
+    await ann.say("Hello again")
+
+    await desk.telegram.until(lambda: len(ann.received) > 1)
+    assert [each["outcome"] for each in await desk.sessions(ann.user_id)] == [None, "expired"]
+
+
+async def test_a_send_that_needs_a_newer_app_does_not_end_a_conversation_that_awaits_an_approval(desk, ann):
+    await ann.say("refund 30")
+    await ann.next()
+    courier = Courier(desk.server._archive, None, desk.server._messengers.chats)
+    posted = Posted(channel="telegram", to=str(ann.id), text="How did we do?", start="added_since")
+    approach = Approached(id="a" * 32, text=posted.text, start=posted.start)
+
+    with pytest.raises(AntiphonError, match="busy"):
+        await courier._in_messenger(desk.server._served["shop"], posted, approach)
+
+    assert [each["outcome"] for each in await desk.sessions(ann.user_id)] == [None]
+
+
+async def test_a_file_for_which_telegram_gives_no_path_does_not_block_the_chat(desk, ann, monkeypatch):
+    monkeypatch.setattr(desk.telegram, "_locate", lambda given: given)
+
+    await ann.send_file("notes.txt", b"notes")
+
+    assert "could not open that" in (await texts(ann))[0]
+    await nothing_more(ann)
+
+
 async def test_a_flow_writes_to_a_user_by_their_id_and_one_who_has_blocked_the_bot_is_noted(desk, ann):
     await desk.api.submit({"to": ann.user_id, "text": "Your order has **left**."})
     assert await texts(ann) == ["Your order has left."]
@@ -379,6 +434,10 @@ async def test_polling_goes_on_when_the_numbers_of_updates_start_anew(desk, ann)
 
     await nothing_more(ann)
     await nothing_more(ann)
+
+
+async def test_half_an_emoji_in_a_name_does_not_stop_the_polling(desk):
+    await nothing_more(desk.telegram.person("Ann \ud83d"))
 
 
 async def test_no_log_holds_the_token(desk, ann, caplog):

@@ -5,10 +5,12 @@ import json
 import logging
 import time
 from datetime import UTC, datetime, timedelta
+from unittest.mock import AsyncMock
 
 import pytest
 import pytest_asyncio
 
+from antiphon.channels.messengers.whatsapp.number import Number
 from antiphon.server.database.chats import thread_of
 from tests.agents.scenes import calling
 from tests.messengers.desk import desk_with_fakes, picture, text_of
@@ -102,6 +104,18 @@ async def test_a_batch_is_put_in_order_and_what_is_not_ours_or_is_broken_is_pass
     assert (await texts(ann), await texts(bob)) == (["You said: first\nsecond"], ["You said: mine"])
 
 
+async def test_the_last_of_several_quick_messages_is_marked_as_read(desk, ann):
+    messages = [ann.message("text", {"body": text}) for text in ("One", "Two")]
+
+    await desk.whatsapp.deliver(desk.whatsapp.envelope(*messages))
+
+    await desk.whatsapp.until(lambda: messages[1]["id"] in ann.marked)
+
+
+async def test_half_an_emoji_in_a_name_does_not_cost_the_message(desk):
+    await talk(desk.whatsapp.person("Ann \ud83d"))
+
+
 async def test_someone_who_hides_their_number_is_answered_and_stays_the_same_user(desk, ann):
     await talk(desk.whatsapp.person(phone=False))
     await talk(ann, "With it")
@@ -150,6 +164,29 @@ async def test_voice_notes_and_media_go_both_ways(desk, ann):
 
     assert (sent[0]["filename"], sent[0]["content"], sent[1]["content"]) == ("table.csv", b"a,b\n1,2\n", picture())
     assert text_of(sent[2]) == "Sorry, this file cannot be sent here: all.zip"
+
+
+async def test_an_upload_with_an_odd_answer_costs_that_file_alone(desk, ann, monkeypatch):
+    monkeypatch.setattr(Number, "_upload", AsyncMock(side_effect=KeyError("id")))
+
+    await ann.say("export table.csv")
+
+    assert (await texts(ann))[0].startswith("Result:")
+    assert [each["status"] for each in await desk.audit(ann.known_as, "message")] == ["failed"]
+
+
+async def test_a_part_that_is_reported_lost_while_the_next_is_leaving_stays_failed(desk, ann):
+    desk.replies["Two parts"] = "\n\n".join(letter * 3000 for letter in "ab")
+    desk.whatsapp.fail(ann, None, answered := asyncio.Event())
+    await ann.say("Two parts")
+    first, _ = await ann.next(), await ann.next()
+
+    await desk.whatsapp._report({"id": first["id"], "status": "failed", "errors": [{"code": 131000}]})
+    await desk.events(ann.known_as, "receipt")
+    answered.set()
+
+    await talk(ann)
+    assert [each["status"] for each in await desk.audit(ann.known_as, "message")] == ["failed"]
 
 
 async def test_a_kind_that_cannot_be_read_and_a_message_that_is_days_old_are_turned_away(desk, ann):
@@ -213,6 +250,35 @@ async def test_a_stranger_gets_the_template_and_then_the_message_before_the_answ
     await ann.say("Who is this?")
 
     assert await texts(ann, 2) == ["Your table is ready.", "You said: Who is this?"]
+
+
+async def test_an_ok_to_the_template_is_not_the_answer_to_a_question_that_was_held(desk, ann):
+    await desk.api.submit({"to": ann.known_as, "text": "An offer."})
+    assert (await ann.next())["type"] == "template"
+    await desk.events(ann.known_as, "receipt", 2)
+
+    await ann.say("ok")
+    assert await texts(ann, 2) == ["An offer.", "Renew your plan?"]
+    await ann.say("no")
+
+    assert await texts(ann) == ["Noted: no"]
+    assert [each["input"] for each in await desk.audit(ann.known_as, "error")] == ["ok"]
+
+
+@pytest.mark.parametrize(
+    ("dialled", "shown"),
+    [("525512345678", "5215512345678"), ("541123456789", "5491123456789"), ("5531988887777", "553188887777")],
+)
+async def test_someone_whom_whatsapp_shows_under_another_form_of_their_number_gets_what_was_held(desk, dialled, shown):
+    ana = desk.whatsapp.person("Ana")
+    ana.phone = shown
+    desk.whatsapp._people |= {f"+{dialled}": ana, f"+{shown}": ana}
+    await desk.api.submit({"to": f"whatsapp:+{dialled}", "text": "Your table is ready."})
+    assert (await ana.next())["type"] == "template"
+
+    await ana.say("Thanks")
+
+    assert await texts(ana) == ["Your table is ready."]
 
 
 async def test_a_template_that_is_refused_is_named_as_the_cause(desk, ann, monkeypatch):

@@ -66,6 +66,10 @@ class Telegram(LiveChats):
     """A group that gets the cards, in place of each operator."""
     api_base: HttpUrl = "https://api.telegram.org"
 
+    @property
+    def bot_id(self) -> str:
+        return self.token.partition(":")[0]
+
     @model_validator(mode="after")
     def _operators_are_known(self) -> Self:
         if self.operators_chat and not self.operators:

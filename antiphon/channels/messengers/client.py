@@ -59,10 +59,16 @@ class Answer:
     @property
     def fields(self) -> Json:
         """Empty for a gateway's page."""
-        with contextlib.suppress(ValueError, RecursionError):
-            if isinstance(fields := json.loads(self.body), dict):
-                return fields
-        return {}
+        return fields_of(self.body)
+
+
+def fields_of(body: bytes) -> Json:
+    """Empty unless it is a JSON object. Half an emoji, as in a name that was cut short, could not be stored."""
+    with contextlib.suppress(ValueError, RecursionError):
+        mended = json.dumps(json.loads(body), ensure_ascii=False).encode(errors="replace")
+        if isinstance(fields := json.loads(mended), dict):
+            return fields
+    return {}
 
 
 class Client:

@@ -72,10 +72,11 @@ class Courier:
 
     async def _in_messenger(self, served: Served, posted: Posted, approach: Approached) -> str:
         session = await self._chats.session_with(served, posted.channel, posted.to, approach.id)
-        if not _has_start(session.app, approach):
-            session = await self._chats.session_with(served, posted.channel, posted.to, approach.id, anew=True)
         if session.log.events:
             await _settle(session)
+            _unless_busy(session, approach)
+        if not _has_start(session.app, approach):
+            session = await self._chats.session_with(served, posted.channel, posted.to, approach.id, anew=True)
         await session.intervene(lambda: _unless_busy(session, approach) if session.log.events else [approach])
         return session.id
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -21,6 +22,8 @@ from antiphon.server.database.writing import take_from_inbox
 _KEYS_KEPT = timedelta(days=8)
 HELD_FOR = timedelta(days=7)
 _READ_AT_ONCE = 100
+# Mobile numbers in Mexico, Argentina and Brazil have a digit that WhatsApp shows or not, however they were dialled.
+_SPARE_DIGIT = re.compile(r"(?<=^52)1(?=\d{10}$)|(?<=^54)9(?=\d{10}$)|(?<=^55\d\d)9(?=[6-9]\d{7}$)")
 
 Status = Literal["sent", "held", "failed", "unknown"]
 
@@ -57,7 +60,7 @@ class Sent:
 
 
 def thread_of(app: str, channel: str, chat: str) -> str:
-    return _digest(app, channel, chat)
+    return _digest(app, channel, _SPARE_DIGIT.sub("", chat) if channel == "whatsapp" else chat)
 
 
 class ChatRows:

@@ -13,6 +13,7 @@ from antiphon.agents.jobs import telling
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.session import Session
 from antiphon.agents.store import Job
+from antiphon.agents.tools.confirmation import is_late
 from antiphon.channels.served import Served
 from antiphon.server.database.chats import HELD_FOR, ChatRows, thread_of
 
@@ -37,7 +38,7 @@ class Chats:
         async with self.lock(thread):
             if last := await self.current(served, thread):
                 stale = _is_stale(last, getattr(served.app.channels, channel))
-                if last.id == new_id or not (last.ended or anew or stale):
+                if not last.ended and (last.id == new_id or not (anew or stale)):
                     return last
                 await last.end("restarted" if anew else "expired")
                 # A person stays the same user, whichever of their addresses the platform shows.
@@ -47,7 +48,8 @@ class Chats:
             except AntiphonError as error:
                 if error.code != "session_conflict":
                     raise
-                session = await served.sessions.resume(new_id, None)
+                if (session := await served.sessions.resume(new_id, None)).ended:
+                    session, _ = await served.sessions.open(channel, user)
             await self.rows.link(thread, session.id)
             return session
 
@@ -83,7 +85,7 @@ def thread_in(session: Session) -> str:
 def _is_stale(session: Session, settings: ChatSettings) -> bool:
     """A session keeps the agents that it began with, and its history only grows, so a chat cannot stay in one."""
     events, standing, pause = session.log.events, session.log.standing, session.log.standing.place.pause
-    silence = datetime.now(UTC) - (events[-1].at if events else session.record.created_at)
+    silence = (now := datetime.now(UTC)) - (events[-1].at if events else session.record.created_at)
     if not settings.fresh_after_s or silence < timedelta(seconds=settings.fresh_after_s):
         return False
     since_user = itertools.takewhile(lambda event: not isinstance(event, logged.UserSaid), reversed(events))
@@ -91,4 +93,6 @@ def _is_stale(session: Session, settings: ChatSettings) -> bool:
         isinstance(event, logged.Approached | logged.TakenOver) or getattr(event, "status", None) == "held"
         for event in since_user
     )
-    return not (awaits_answer or standing.open or standing.takeover or (pause and pause.until))
+    # No job marks the end of a question to the user, so one that has lapsed may still be open.
+    awaits_call = standing.open and not (standing.question and is_late(standing.question, now))
+    return not (awaits_answer or awaits_call or standing.takeover or (pause and pause.until))

@@ -64,8 +64,10 @@ class Crm:
         api, message, fault = self._platforms.amocrm(served), waiting.arrival, None
         assert isinstance(message, ManagerMessage)
         try:
-            session = await self._session(served, api, message.chat, waiting.key)
-            if message.text.strip().casefold() == api.settings.hand_back.strip().casefold():
+            hands_back = message.text.strip().casefold() == api.settings.hand_back.strip().casefold()
+            new_id = waiting.key if message.text.strip() and not hands_back else None
+            session = await self._session(served, api, message.chat, new_id)
+            if hands_back:
                 await takeover.hand_back(session, message.name, "")
                 await _report(api, message.id, None)
             elif not message.text.strip():
@@ -81,11 +83,16 @@ class Crm:
             await _report(api, message.id, fault)
         await self._chats.rows.take(waiting)
 
-    async def _session(self, served: Served, api: ChatsApi, conversation: str, new_id: str) -> Session:
+    async def _session(self, served: Served, api: ChatsApi, conversation: str, new_id: str | None) -> Session:
+        """With no `new_id` none is begun, since that would greet the user."""
         channel, _, chat = conversation.partition(":")
         known = channel in CHATS and await self._chats.rows.chat(thread_of(served.app.name, channel, chat))
         if known and getattr(served.app.channels, channel):
-            session = await self._chats.session_with(served, channel, chat, new_id)
+            session = await (
+                self._chats.session_with(served, channel, chat, new_id)
+                if new_id
+                else served.sessions.resume(known.session, None)
+            )
         else:
             session = await served.sessions.resume(conversation, None)
         if session.record.channel not in api.settings.channels:

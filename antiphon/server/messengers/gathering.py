@@ -19,7 +19,7 @@ from antiphon.channels.served import Served
 from antiphon.server.database.chats import Waiting, thread_of
 from antiphon.server.messengers.chats import Chats
 from antiphon.server.messengers.indicator import Typing
-from antiphon.server.messengers.reading import Reader, Reading, as_turn
+from antiphon.server.messengers.reading import Reader, Reading, as_turn, turn_away
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +45,9 @@ class Gathering:
         session = await self._chats.session(served, first.channel, thread, user, first.key, anew=anew)
         released = await self._hear(served, messenger, thread, first)
         if (released and message.purpose == "open") or (anew and message.text == "/start" and await _opens(session)):
+            await self._rows.take(first)
+        elif released and session.log.standing.awaited_answer:
+            await turn_away(session, first, None, "It cannot answer a question that was being held.", message.text)
             await self._rows.take(first)
         else:
             async with session.listening():
@@ -78,6 +81,7 @@ class Gathering:
                         await stirred.wait()
             if last.key != first.key:
                 await self._hear(served, messenger, thread, last)
+                self._typing.show(messenger, thread, session, taken[-1].message)  # WhatsApp marks it as read.
             await session.take(turn, draft)
             draft = None
         finally:
@@ -136,9 +140,9 @@ async def greet(session: Session) -> None:
 
 
 async def _opens(session: Session) -> bool:
-    """Whether it speaks first. If not, the agent has to be given something to answer."""
+    """Whether it speaks first, or is over. If not, the agent has to be given something to answer."""
     await session.settle()
-    return bool(session.log.standing.dialogue)
+    return bool(session.log.standing.dialogue or session.ended)
 
 
 def _joins(waiting: Waiting) -> bool:

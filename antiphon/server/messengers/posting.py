@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import UTC, datetime
 
+from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import ConfirmationAsked, Event, Receipt
 from antiphon.agents.session import Session
 from antiphon.channels.messengers.client import ClosedError, LaterError, Leaving, LostError, RefusedError
@@ -17,6 +18,7 @@ Send = Callable[[Leaving], Awaitable[str]]
 """Sends one part, and returns the platform's id for it."""
 
 _CUT_OFF = "The server stopped while it was being sent"
+_SERVER_FAILED = "The server failed; its log has the cause"
 _WORST_FIRST = ("held", "failed", "unknown", "sent")
 
 
@@ -40,13 +42,18 @@ async def post(
         outcomes.append(sent := known.get(number) or await _attempt(rows, planned, send))
         if sent.status == "held" or (whole and sent.status != "sent"):
             break
-    return outcomes
+    if len(outcomes) > 1:  # The platform may have reported on one while the next was leaving.
+        known = {each.part: each for each in await rows.sent(session=session.id, seq=seq, thread=thread)}
+    return [known.get(each.part, each) for each in outcomes]
 
 
 async def _attempt(rows: ChatRows, sent: Sent, send: Send) -> Sent:
+    left = False
+
     async def leaving() -> None:
-        nonlocal sent
+        nonlocal sent, left
         await rows.write(sent := dataclasses.replace(sent, at=datetime.now(UTC)))
+        left = True
 
     try:
         remote = await send(leaving)
@@ -61,6 +68,11 @@ async def _attempt(rows: ChatRows, sent: Sent, send: Send) -> Sent:
         sent = dataclasses.replace(
             sent, status="unknown" if isinstance(error, LostError) else "failed", cause=str(error)
         )
+    except AntiphonError:
+        raise
+    except Exception:  # It would fail again, and the rest of the chat waits behind it.
+        log.exception("Session %s: a message may not have been sent, and is not tried again", sent.session)
+        sent = dataclasses.replace(sent, status="unknown" if left else "failed", cause=_SERVER_FAILED)
     await rows.write(sent)
     return sent
 

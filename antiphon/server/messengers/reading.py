@@ -1,6 +1,7 @@
 """Makes one turn of a user's messages: it fetches their files, hears their voice notes, and turns away the rest."""
 
 import asyncio
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -15,6 +16,8 @@ from antiphon.channels.messengers.client import LaterError, PlatformError
 from antiphon.channels.messengers.messenger import Messenger
 from antiphon.channels.served import Served
 from antiphon.server.database.chats import Waiting
+
+log = logging.getLogger(__name__)
 
 TOO_LATE = timedelta(days=1)
 _TRIES = 5
@@ -61,7 +64,10 @@ class Reader:
                 raise
             cause = error.message
             apology = "too_large" if error.code == "too_large" else "too_late" if error.code == "expired" else apology
-        await turn_away(session, waiting, apology, cause, message.text[:MAX_MESSAGE_CHARACTERS])
+        except Exception:  # It would fail again, and the rest of the chat waits behind it.
+            log.exception("Session %s: a message could not be read", session.id)
+            cause = "The server failed; its log has the cause."
+        await turn_away(session, waiting, apology, cause, message.text)
         return None
 
     async def _open(
@@ -76,8 +82,9 @@ class Reader:
             return await voice_notes.words_in(content, engines, session), None
 
 
-async def turn_away(session: Session, waiting: Waiting, apology: Phrase, cause: str, written: str = "") -> None:
-    event = TurnedAway(id=waiting.key, text=session.app.phrase(apology), cause=cause, written=written)
+async def turn_away(session: Session, waiting: Waiting, apology: Phrase | None, cause: str, written: str = "") -> None:
+    text = session.app.phrase(apology) if apology else ""
+    event = TurnedAway(id=waiting.key, text=text, cause=cause, written=written[:MAX_MESSAGE_CHARACTERS])
     await session.intervene(lambda: [] if stored_as(session, waiting) else [event])
 
 

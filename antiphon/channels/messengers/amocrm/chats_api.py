@@ -15,9 +15,8 @@ from antiphon.agents.events import Attachment
 from antiphon.agents.models.protocol import Json
 from antiphon.channels import http
 from antiphon.channels.messengers.arrivals import Arrival, ManagerMessage
-from antiphon.channels.messengers.client import Client, LaterError, Leaving
+from antiphon.channels.messengers.client import Client, LaterError, Leaving, fields_of
 from antiphon.channels.messengers.pace import Pace
-from antiphon.channels.websocket.frames import decode
 
 PER_SECOND = 7
 MOST_IN_TEXT = 4000
@@ -105,7 +104,7 @@ class ChatsApi:
         given = request.headers.get("X-Signature", "").encode(errors="surrogateescape")
         if not any(hmac.compare_digest(given, self._signed(each).encode()) for each in (body, body.rstrip(b"\n"))):
             raise AntiphonError("unauthorised", "`X-Signature` does not fit this body and the channel's `secret`.")
-        event = http.validated(_Event, decode(body))
+        event = http.validated(_Event, fields_of(body))
         if event.account_id != self.settings.account_id or not (written := event.message):
             return []
         content = written.message

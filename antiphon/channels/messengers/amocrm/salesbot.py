@@ -14,9 +14,8 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
 from antiphon.channels import http
 from antiphon.channels.messengers.arrivals import Arrival, Message
-from antiphon.channels.messengers.client import Client, Leaving
+from antiphon.channels.messengers.client import Client, Leaving, fields_of
 from antiphon.channels.messengers.pace import Pace
-from antiphon.channels.websocket.frames import decode
 
 PER_SECOND = 7
 _MAX_BODY_BYTES = 1_000_000
@@ -47,7 +46,7 @@ class Scenario:
 
     async def read_request(self, request: web.Request) -> list[Arrival]:
         body = await http.read_body(request, _MAX_BODY_BYTES, "A request")
-        given = http.validated(_Request, decode(body) if body.lstrip().startswith(b"{") else _form(body))
+        given = http.validated(_Request, fields_of(body) if body.lstrip().startswith(b"{") else _form(body))
         claims = self._claims(given.token)
         # The token does not cover this address, and the account's own token is to be sent there.
         account = str(self._client.base.origin())

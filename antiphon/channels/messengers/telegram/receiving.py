@@ -10,10 +10,9 @@ from aiohttp import web
 from antiphon.agents.errors import AntiphonError
 from antiphon.channels import http
 from antiphon.channels.messengers.arrivals import Arrival
-from antiphon.channels.messengers.client import LaterError, PlatformError
+from antiphon.channels.messengers.client import LaterError, PlatformError, fields_of
 from antiphon.channels.messengers.telegram.bot import Bot
 from antiphon.channels.messengers.telegram.updates import KINDS, read_update
-from antiphon.channels.websocket.frames import decode
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +25,7 @@ async def read_webhook(request: web.Request, bot: Bot) -> list[Arrival]:
     given = request.headers.get("X-Telegram-Bot-Api-Secret-Token", "").encode(errors="surrogateescape")
     if not ((secret := bot.settings.webhook_secret) and hmac.compare_digest(given, secret.encode())):
         raise AntiphonError("unauthorised", "`X-Telegram-Bot-Api-Secret-Token` is not the bot's `webhook_secret`.")
-    update = decode(await http.read_body(request, _MAX_UPDATE_BYTES, "An update"))
+    update = fields_of(await http.read_body(request, _MAX_UPDATE_BYTES, "An update"))
     try:
         return _arrivals([update], bot, await bot.username())
     except PlatformError as error:
@@ -50,9 +49,9 @@ async def keep_receiving(bot: Bot, webhook: str, store: Callable[[Sequence[Arriv
                 # After a quiet week the numbers start anew, and an old offset would throw those updates away.
                 offset = updates[-1]["update_id"] + 1 if updates else None
                 pause, complaint = _FIRST_PAUSE_S, ""
-        except (PlatformError, AntiphonError) as error:
+        except Exception as error:  # Nothing else would start it again.
             if complaint != (complaint := str(error)):
-                log.warning("The Telegram bot %s gets no messages, and keeps trying: %s", _id(bot), error)
+                log.warning("The Telegram bot %s gets no messages, and keeps trying: %s", bot.settings.bot_id, error)
             await asyncio.sleep(getattr(error, "after_s", None) or pause)
             pause = min(2 * pause, _LONGEST_PAUSE_S)
 
@@ -68,7 +67,3 @@ async def _leave_webhook(bot: Bot, own: str) -> None:
 
 def _arrivals(updates: Sequence[object], bot: Bot, username: str) -> list[Arrival]:
     return [arrival for update in updates if (arrival := read_update(update, bot.settings, username))]
-
-
-def _id(bot: Bot) -> str:
-    return bot.settings.token.partition(":")[0]

@@ -127,7 +127,7 @@ def read_update(fields: object, settings: Telegram, username: str) -> Message | 
     if not (text or media or any(kind in (message.model_extra or {}) for kind in _UNREADABLE)):
         return None  # Someone has joined, or pinned a message.
     return Message(
-        id=f"{message.chat.id}/{message.message_id}",
+        id=f"{settings.bot_id}/{message.chat.id}/{message.message_id}",  # Each bot has its own numbering.
         chat=_address(message, sender),
         user=_user(sender),
         sent_at=message.date,
@@ -144,7 +144,7 @@ def _is_for_the_bot(message: _Message, settings: Telegram, *, mentioned: bool) -
         return False
     quoted = message.reply_to_message
     quoted_id = quoted.sender.id if quoted and quoted.sender and not quoted.forum_topic_created else None
-    return mentioned or str(quoted_id) == settings.token.partition(":")[0]
+    return mentioned or str(quoted_id) == settings.bot_id
 
 
 def _address(message: _Message, sender: _User) -> str:

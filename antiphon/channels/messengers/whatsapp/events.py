@@ -16,8 +16,8 @@ from antiphon.agents.models.protocol import Json
 from antiphon.channels import http
 from antiphon.channels.messengers import arrivals
 from antiphon.channels.messengers.arrivals import Arrival, Bounce, Media, Message, Press
+from antiphon.channels.messengers.client import fields_of
 from antiphon.channels.served import Served
-from antiphon.channels.websocket.frames import decode
 
 log = logging.getLogger(__name__)
 
@@ -135,7 +135,7 @@ async def read_webhook(request: web.Request, served: Served) -> list[Arrival]:
     given = request.headers.get("X-Hub-Signature-256", "").encode(errors="surrogateescape")
     if not hmac.compare_digest(given, expected):
         raise AntiphonError("unauthorised", "`X-Hub-Signature-256` does not fit this body and `app_secret`.")
-    changes = (change for entry in http.validated(_Delivery, decode(body)).entry for change in entry.changes)
+    changes = (change for entry in http.validated(_Delivery, fields_of(body)).entry for change in entry.changes)
     values = (http.validated(_Value, change.value) for change in changes if change.field == "messages")
     # One Meta app has one webhook for all of its numbers.
     own = (value for value in values if value.metadata.get("phone_number_id") == settings.phone_number_id)
