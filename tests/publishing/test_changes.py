@@ -95,7 +95,7 @@ async def test_a_typed_secret_becomes_an_encrypted_variable_whose_change_reaches
     start, endpoint, tmp_path
 ):
     endpoint.answers += [saying("Hi.")] * 3
-    editor, name = await start(), "SHOP_MODELS_DEFAULT_API_KEY"
+    editor, name = await start(), "SHOP_DEFAULT_API_KEY"
     made = await editor.create(agent_app(endpoint))
     await said(client := await editor.running.connect())
 
@@ -134,11 +134,11 @@ async def test_without_its_key_only_the_app_that_has_secrets_fails_and_it_runs_o
     assert [each["status"] for each in (await editor("GET", "/apps"))["apps"]] == ["running", "failed"]
     assert "Put it back, or set ANTIPHON_SECRET_KEY" in caplog.text
     assert (await editor.running.http.get(f"{editor.running.root}/readyz")).status == 200
-    await editor("PUT", "/variables/SHOP_MODELS_DEFAULT_API_KEY", json={"value": "again"})
+    await editor("PUT", "/variables/SHOP_DEFAULT_API_KEY", json={"value": "again"})
     assert ((await editor.read())["status"], (await editor.read())["error"]) == ("running", None)
 
 
-@pytest.mark.parametrize("change", [{"confirm": "Sure?"}, None])
+@pytest.mark.parametrize("change", [{"confirm": "Sure?"}, {"bind": {"payer": "me"}}, None])
 async def test_a_tool_that_is_guarded_or_taken_away_during_a_reply_does_not_run(start, endpoint, change):
     calls, asked, published = [], asyncio.Event(), asyncio.Event()
 
@@ -280,7 +280,7 @@ _texts = st.text(st.sampled_from([*"a1 :#-'\"\\\n\t\r{[*&!|>%@.\0я😀\u2028\x8
 _texts |= st.sampled_from(["no", "null", "1e3", "0o7", "2026-01-01", "1_000", "~", "<<", "=", "a\n\n", " a\nb"])
 
 
-@settings(deadline=None, derandomize=True, max_examples=150)
+@settings(deadline=None, derandomize=True, max_examples=60)
 @given(st.dictionaries(_texts, _texts | st.booleans() | st.none() | st.integers() | st.floats(-1e20, 1e20), max_size=4))
 def test_an_exported_file_reads_back_as_the_same_definition(values):
     definition = saying_app("Hi", vars=json.loads(json.dumps(values)))

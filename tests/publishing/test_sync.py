@@ -91,7 +91,8 @@ async def test_an_app_whose_file_is_not_given_is_stopped_until_it_is_published_w
 
     editor = await start()
 
-    assert (app := await editor.read())["status"] == "stopped"
+    app = await editor.read()
+    assert app["status"] == "stopped"
     await editor("POST", "/apps/shop/sessions", 404, json={})
     app = await editor.publish(app["definition"])
     assert (app["status"], app["source"]) == ("running", "console")

@@ -35,8 +35,11 @@ async def tool_for(cast: Cast, call: Call) -> Tool | None:
 
 
 def may_run(tool: Tool, call: Call, log: Log) -> bool:
-    """The mode may have changed since the call was made, and after a restart so may the app."""
-    return tool.fits_mode(log.standing.vars) and bool(tool.settings.for_agents or call.batch.request.step)
+    """The mode and the app may have changed since the call was made."""
+    request = call.request
+    guarded = not tool.confirm or request.confirm_by in (tool.confirm.by, "operator")
+    offered = tool.fits_mode(log.standing.vars) and bool(tool.settings.for_agents or call.batch.request.step)
+    return offered and guarded and tool.bind.keys() <= request.bound.keys()
 
 
 def lost(call: Call, cause: str) -> ToolChanged:

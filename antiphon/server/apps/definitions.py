@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 from ruamel.yaml import YAML
-from ruamel.yaml.scalarstring import LiteralScalarString
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from antiphon.agents.app.definition import App
 from antiphon.agents.app.file import explained, values_in
@@ -67,7 +67,9 @@ def without_secrets(definition: Json, written: App, taken: Mapping[str, str | No
     definition, new = copy.deepcopy(definition), dict[str, str]()
     for holder, place in _secrets(definition, definition_of(written), ()):
         value = holder[str(place[-1])].replace("$${", "${")
-        words = (each for each in (written.name, *place[1:]) if each not in ("http", "mcp", "auth", "headers"))
+        words = (
+            each for each in (written.name, *place[len(place) > 2 :]) if each not in ("http", "mcp", "auth", "headers")
+        )
         stem = re.sub(r"^(?=\d)|\W+", "_", "_".join(map(str, words)), flags=re.ASCII).upper()[:100]
         name, number = stem, 1
         while {**taken, **new}.get(name, value) != value:  # An earlier version may read the earlier value.
@@ -90,9 +92,10 @@ def _secrets(given: Any, dumped: Any, place: Place) -> Iterator[tuple[Json, Plac
 
 def _readable(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _readable(each) for key, each in value.items()}
+        return {_readable(key): _readable(each) for key, each in value.items()}
     if isinstance(value, list):
         return [_readable(each) for each in value]
-    lines = value.split("\n") if isinstance(value, str) else []
-    as_block = len(lines) > 1 and value[0].strip() and all(line.isprintable() for line in lines)
-    return LiteralScalarString(value) if as_block else value
+    if not isinstance(value, str) or value.isprintable():
+        return value
+    as_block = value[0].strip() and value.replace("\n", "").isprintable()
+    return LiteralScalarString(value) if as_block else DoubleQuotedScalarString(value)

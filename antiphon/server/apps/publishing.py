@@ -124,7 +124,7 @@ class Apps:
             layout = (was.layout if was else {}) if layout is None else layout
             definition, typed = without_secrets(definition, prepared.written, await self._taken(name, variables))
             variables = [*variables, *(Variable(key, value, secret=True) for key, value in typed.items())]
-            if was and same(definition, was.live.definition) and not variables and name not in self.faults:
+            if was and same(definition, was.live.definition) and not variables and name in self._archive.apps:
                 await self._write(app := dataclasses.replace(was, layout=layout), was)
                 return app
             live = Revision(was.live.number + 1 if was else 1, definition, author, note)

@@ -26,7 +26,7 @@ from antiphon.server.messengers.window import Window
 log = logging.getLogger(__name__)
 
 _SWEEP_S = 3600
-_UNSERVED_S = 300
+_UNSERVED_S, _UNSERVED_FOR = 300, timedelta(days=7)
 # A report on a message can overtake the answer that names it.
 _REPORTS_EARLY_BY = timedelta(seconds=35)
 
@@ -62,6 +62,10 @@ class Inbox:
         while waiting := await self._rows.waiting(thread):
             first = waiting[0]
             if not (served := self._archive.apps.get(first.app)) or not getattr(served.app.channels, first.channel):
+                if datetime.now(UTC) - first.at > _UNSERVED_FOR:
+                    log.warning("A message to `%s` is dropped, as it has not been served for a week", first.app)
+                    await self._rows.take(first)
+                    continue
                 raise LaterError(f"the app `{first.app}` is not served with the channel `{first.channel}`", _UNSERVED_S)
             try:
                 await self._take(served, thread, first, tries)
