@@ -1,5 +1,6 @@
 """All of the API's operations, for one company."""
 
+from antiphon.server.api import palette
 from antiphon.server.api.apps import AppsApi
 from antiphon.server.api.calls import CallsApi
 from antiphon.server.api.knowledge import KnowledgeApi
@@ -31,4 +32,5 @@ def operations_of(company: Company, companies: Companies) -> list[Operation]:
         *TemplatesApi(company.apps, apps).operations(),
         *ToolsApi(company).operations(),
         *VariablesApi(company.apps).operations(),
+        *palette.operations(),
     ]

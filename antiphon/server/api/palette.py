@@ -63,7 +63,7 @@ class Palette(_Described):
 
 
 def operations() -> list[Operation]:
-    return [Operation("GET", "/palette", read_palette, Palette)]
+    return [Operation("GET", "/palette", read_palette, Palette, needs="review")]
 
 
 async def read_palette(_: web.Request) -> Palette:
