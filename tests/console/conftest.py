@@ -69,7 +69,7 @@ def visit(host, chromium):
     errors = []
     with contextlib.ExitStack() as stack:
 
-        def load(place="/", *, key=API_KEY, before=None, **profile):
+        def load(place="/", *, key=API_KEY, before=None, server=URL, **profile):
             headers = {"Authorization": f"Bearer {key}"} if key else {}
             usual = {"viewport": {"width": 1360, "height": 850}, "reduced_motion": "reduce", "locale": "en-GB"}
             context = stack.enter_context(chromium.new_context(extra_http_headers=headers, **usual | profile))
@@ -78,7 +78,7 @@ def visit(host, chromium):
             page = context.new_page()
             if before:
                 before(page)
-            return Tab(page).go(place)
+            return Tab(page, server).go(place)
 
         yield load
     assert errors == []

@@ -4,6 +4,7 @@ Each line of standard input is an order in JSON, and each is answered with a lin
 """
 
 import asyncio
+import contextlib
 import json
 import sys
 import uuid
@@ -11,10 +12,9 @@ import uuid
 from aiohttp import web
 
 from antiphon import Server
-from antiphon.server.config import ServerConfig
 from tests.endpoint import chunk, saying
 
-PORT, MODEL_PORT, PREFIX = 8080, 8081, "/help"
+PORT, MODEL_PORT, OTHER_PORT, PREFIX = 8080, 8081, 8082, "/help"
 API_KEY = "the key of the console's tests"
 USAGE = {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}
 
@@ -56,25 +56,39 @@ def calling(calls):
     return [chunk(tool_calls=made), chunk("tool_calls")]
 
 
+@contextlib.asynccontextmanager
+async def listening(site, port):
+    await (runner := web.AppRunner(site, shutdown_timeout=1)).setup()
+    await web.TCPSite(runner, "127.0.0.1", port).start()
+    yield
+    await runner.cleanup()
+
+
+@contextlib.asynccontextmanager
+async def serving(folder, app_files, port):
+    config = {"recordings": f"{folder}/recordings", "console": {"addresses": ["127.0.0.1"]}}
+    settings = {"db": f"sqlite:///{folder}/console.db", "public_url": f"http://127.0.0.1:{port}{PREFIX}"}
+    async with Server(app_files, config=config, api_key=API_KEY, preload_speech=False, **settings) as server:
+        server.mount(mounted := web.Application(), PREFIX)
+        async with listening(mounted, port):
+            yield
+
+
 async def serve(folder, *app_files):
-    script, mounted, outside = Script(), web.Application(), web.Application()
+    Server._prepare_for_runs = lambda _: None  # The queue's process takes seconds of a core, so it starts on demand.
+    script, outside = Script(), web.Application()
     outside.router.add_post("/v1/chat/completions", script.complete)
     outside.router.add_route("*", "/tools/{name}", script.echo)
-    config = {"recordings": f"{folder}/recordings"}
-    if "console" in ServerConfig.model_fields:
-        config["console"] = {"addresses": ["127.0.0.1"]}
-    settings = {"db": f"sqlite:///{folder}/console.db", "public_url": f"http://127.0.0.1:{PORT}{PREFIX}"}
-    async with Server(app_files, config=config, api_key=API_KEY, preload_speech=False, **settings) as server:
-        server.mount(mounted, PREFIX)
-        runners = [web.AppRunner(each, shutdown_timeout=1) for each in (mounted, outside)]
-        for runner, port in zip(runners, [PORT, MODEL_PORT], strict=True):
-            await runner.setup()
-            await web.TCPSite(runner, "127.0.0.1", port).start()
+    async with listening(outside, MODEL_PORT), serving(folder, app_files, PORT), contextlib.AsyncExitStack() as other:
         print(json.dumps("ready"), flush=True)
-        while order := await asyncio.to_thread(sys.stdin.readline):
-            print(json.dumps(script.obey(json.loads(order))), flush=True)
-        for runner in runners:
-            await runner.cleanup()
+        while line := await asyncio.to_thread(sys.stdin.readline):
+            match json.loads(line):
+                case ["other", its_folder, *its_files]:
+                    await other.aclose()
+                    answer = await other.enter_async_context(serving(its_folder, its_files, OTHER_PORT))
+                case order:
+                    answer = script.obey(order)
+            print(json.dumps(answer), flush=True)
 
 
 if __name__ == "__main__":

@@ -48,21 +48,26 @@ class Host:
     def model_requests(self):
         return self.order("requests")
 
+    def start_other(self, folder, *app_files):
+        """Starts a second server in place of the last, with its database in that folder. `visit` takes its URL."""
+        self.order(["other", str(folder), *map(str, app_files)])
+        return f"http://127.0.0.1:{host.OTHER_PORT}{host.PREFIX}"
+
     def order(self, order):
         print(json.dumps(order), file=self._process.stdin, flush=True)
         return json.loads(self._process.stdout.readline())
 
 
 class Tab:
-    def __init__(self, page):
-        self.page = page
+    def __init__(self, page, server=URL):
+        self.page, self.server = page, server
         self.main = page.get_by_role("main")
         self.sidebar = page.get_by_role("navigation", name="Pages")
         self.dialog = page.get_by_role("dialog")
         self.toasts = page.locator(".toast")
 
     def go(self, place):
-        self.page.goto(f"{URL}/console/#{place}")
+        self.page.goto(f"{self.server}/console/#{place}")
         return self
 
     def button(self, name):

@@ -6,6 +6,7 @@
  *   await reload("/apps");                                        // every `useApi` at or below that path
  */
 
+import { useState } from "react";
 import useSWR, { mutate } from "swr";
 
 /** Where the company's routes begin. It ends with a slash. */
@@ -117,13 +118,17 @@ export function useGathered<Data>(
   gather: (key: string) => Promise<Data>,
   { everyMs = 0, keepPrevious }: Fetching<Data> = {},
 ): Resource<Data> {
+  // SWR does not ask a function for the interval again once it has answered 0.
+  const [refreshInterval, setRefreshInterval] = useState(0);
   const { data, error, isLoading, mutate } = useSWR<Data, Refusal, string | null>(key, gather, {
-    refreshInterval: everyMs,
+    refreshInterval,
     keepPreviousData: keepPrevious,
     dedupingInterval: 0,
     errorRetryInterval: 2000,
     shouldRetryOnError: ({ status }) => status === 0 || status >= 500,
   });
+  const wanted = typeof everyMs === "function" ? everyMs(data) : everyMs;
+  if (wanted !== refreshInterval) setRefreshInterval(wanted);
   return { data, error, loading: isLoading, reload: () => mutate() };
 }
 
