@@ -193,6 +193,12 @@ def test_documents_are_dropped_into_a_new_knowledge_base_searched_and_deleted(ho
     tab.button("Delete").click()
     expect(tab.heading("No documents yet")).to_be_visible()
     assert host.api("GET", "/apps/library")["definition"]["agents"]["clerk"]["knowledge"] == ["documents"]
+
+    tab.button("More").click()
+    tab.button("Remove from library").click()
+    tab.button("Remove").click()
+    expect(tab.heading("Knowledge")).to_be_visible()
+    assert host.api("GET", "/apps/library/knowledge") == {"bases": []}
     host.api("DELETE", "/apps/library")
 
 

@@ -11,9 +11,9 @@ import { type App, publishChange } from "./app";
 function originOf(typed: string): string {
   const text = typed.trim();
   if (text === "*") return text;
-  const url = URL.parse(text.includes("://") ? text : `https://${text}`);
-  if (!url?.protocol.startsWith("http") || /\s/.test(text)) throw new Error("Give a site, like https://example.com.");
-  return url.origin;
+  const url = text.includes("://") ? text : `https://${text}`;
+  if (!/^https?:\S+$/i.test(url) || !URL.canParse(url)) throw new Error("Give a site, like https://example.com.");
+  return new URL(url).origin;
 }
 
 export function Embedding({ app, embed }: { app: App; embed: string }) {

@@ -15,6 +15,7 @@ import {
   Loaded,
   Menu,
   MenuItem,
+  Message,
   Notice,
   PageHeader,
   Table,
@@ -109,7 +110,7 @@ function Troubles({ app }: { app: App }) {
         <Notice tone="warning" title="Worth a look">
           {app.warnings.map(({ path, message }) => (
             <p key={`${path} ${message}`}>
-              <code>{path.join(".")}</code> {message}
+              <code>{path.join(".")}</code>: <Message>{message}</Message>
             </p>
           ))}
         </Notice>
@@ -146,7 +147,11 @@ function Conflicts({ app }: { app: App }) {
             cell: ({ path, reason }) => (
               <>
                 <code>{path.join(".") || "The whole app"}</code>
-                {reason && <p className="muted">{reason}</p>}
+                {reason && (
+                  <p className="muted">
+                    <Message>{reason}</Message>
+                  </p>
+                )}
               </>
             ),
           },

@@ -1,10 +1,12 @@
 /** The page of one knowledge base: its documents, and a search to try. */
 
 import "./knowledge.css";
-import { Compass, RefreshCw } from "lucide-react";
+import { Compass, RefreshCw, Trash2 } from "lucide-react";
 import { api, path, reload, useApi } from "../api";
+import { publishChange } from "../apps/app";
 import { useMe } from "../me";
-import { Button, counted, Empty, Loaded, Notice, PageHeader } from "../ui";
+import { navigate } from "../router";
+import { Button, confirm, counted, Empty, Loaded, Menu, MenuItem, Notice, PageHeader } from "../ui";
 import { Documents } from "./documents";
 import { Trial } from "./search";
 import { documentsIn, Indexing, type Summary } from "./summary";
@@ -37,6 +39,13 @@ export default function Base({ app, base: name }: { app: string; base: string })
             Index again
           </Button>
         )}
+        {builds && base && (
+          <Menu label="More">
+            <MenuItem icon={Trash2} danger onClick={() => remove(app, name)}>
+              Remove from {app}
+            </MenuItem>
+          </Menu>
+        )}
       </PageHeader>
       <Loaded from={bases}>
         {() =>
@@ -62,4 +71,18 @@ export default function Base({ app, base: name }: { app: string; base: string })
       </Loaded>
     </>
   );
+}
+
+async function remove(app: string, name: string) {
+  const text = `This publishes a version of ${app} without it. Uploads are kept, for when an earlier version is restored.`;
+  if (!(await confirm({ title: `Remove ${name}?`, text, action: "Remove", danger: true }))) return;
+  await publishChange(app, `Removed the knowledge base ${name}`, ({ knowledge = {}, agents = {} }) => {
+    const others = Object.entries(agents).map(([key, agent]) => [
+      key,
+      { ...agent, knowledge: agent.knowledge?.filter((base) => base !== name) },
+    ]);
+    const { [name]: _, ...kept } = knowledge;
+    return { knowledge: kept, agents: Object.fromEntries(others) };
+  });
+  navigate("#/knowledge", { replace: true });
 }

@@ -100,11 +100,12 @@ export function Sidebar() {
 }
 
 function Waiting() {
-  const count = useApi<{ approvals: unknown[] }>("/approvals", { everyMs: 5000 }).data?.approvals.length;
-  if (!count) return null;
+  const { data } = useApi<{ approvals: unknown[]; next: string | null }>("/approvals", { everyMs: 5000 });
+  if (!data?.approvals.length) return null;
   return (
     <span className="sidebar-count">
-      {count > 99 ? "99+" : count}
+      {data.approvals.length}
+      {data.next && "+"}
       <span className="unseen"> waiting</span>
     </span>
   );

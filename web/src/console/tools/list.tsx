@@ -101,7 +101,7 @@ function Server({ server }: { server: Tool }) {
         </div>
         <Edit tool={server} />
       </div>
-      {error && <Notice tone="warning">{error}</Notice>}
+      {error && <Notice tone="warning">{`It is not connected, and will be tried again: ${error}.`}</Notice>}
       {functions.length > 0 && (
         <details className="tools-functions">
           <summary>
@@ -128,6 +128,7 @@ function Others({ tools }: { tools: Tool[] }) {
   return (
     <Table
       label="Tools"
+      stacks
       rows={tools}
       rowKey={inBuilder}
       columns={[
@@ -141,7 +142,7 @@ function Others({ tools }: { tools: Tool[] }) {
           ),
         },
         { title: "App", cell: ({ app }) => <a href={path`#/apps/${app}`}>{app}</a> },
-        { title: "Kind", minor: true, cell: ({ kind }) => KINDS[kind] },
+        { title: "Kind", minor: true, cell: ({ kind }) => <Badge>{KINDS[kind]}</Badge> },
         {
           title: "Used by",
           minor: true,

@@ -9,6 +9,7 @@
 
 import { Search } from "lucide-react";
 import { type ComponentProps, createContext, type ReactNode, useContext, useId } from "react";
+import { Message } from "./message";
 
 const Labelled = createContext<{ id?: string; "aria-describedby"?: string; "aria-invalid"?: boolean }>({});
 
@@ -34,7 +35,7 @@ export function Field({ label, hint, error, optional, children }: FieldProps) {
       </Labelled>
       {described && (
         <small id={described} className={error ? "field-error" : undefined} role={error ? "alert" : undefined}>
-          {error || hint}
+          <Message>{error || hint}</Message>
         </small>
       )}
     </div>

@@ -10,6 +10,7 @@ export * from "./dialogs";
 export * from "./drop";
 export * from "./fields";
 export * from "./layout";
+export * from "./message";
 export * from "./states";
 export * from "./toasts";
 export * from "./values";

@@ -163,9 +163,11 @@ interface TableProps<Row> {
   columns: readonly (Column<Row> | false)[];
   /** Where a click on a row leads. Put the same link in a cell, for the keyboard. */
   href?(row: Row): string;
+  /** On a phone, the first cell has a line of its own, and there are no titles. */
+  stacks?: boolean;
 }
 
-export function Table<Row>({ label, rows, rowKey, columns, href }: TableProps<Row>) {
+export function Table<Row>({ label, rows, rowKey, columns, href, stacks }: TableProps<Row>) {
   const shown = columns.filter((column) => column !== false);
   const classOf = ({ kind, minor }: Column<Row>) => `${kind ? `table-${kind}` : ""} ${minor ? "table-minor" : ""}`;
   const follow = (row: Row) => (event: MouseEvent) => {
@@ -173,7 +175,7 @@ export function Table<Row>({ label, rows, rowKey, columns, href }: TableProps<Ro
     if (href && !taken && getSelection()?.isCollapsed) navigate(href(row));
   };
   return (
-    <div className="table">
+    <div className={stacks ? "table table-stacks" : "table"}>
       <table aria-label={label}>
         <thead>
           <tr>

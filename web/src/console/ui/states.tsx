@@ -10,6 +10,7 @@ import { CircleAlert, CircleCheck, Info, LoaderCircle, type LucideIcon, Triangle
 import type { ReactNode } from "react";
 import type { Resource } from "../api";
 import { Button } from "./buttons";
+import { Message } from "./message";
 
 export function Loading() {
   return (
@@ -47,7 +48,7 @@ export function Failure({ error, retry }: { error: Error; retry?(): unknown }) {
         title="This cannot be shown"
         action={retry && <Button onClick={retry}>Try again</Button>}
       >
-        {error.message}
+        <Message>{error.message}</Message>
       </Empty>
     </div>
   );
@@ -82,7 +83,7 @@ export function Notice({ tone = "info", title, action, children }: NoticeProps) 
       <Icon aria-hidden />
       <div className="grow">
         {title && <strong>{title}</strong>}
-        {children}
+        <Message>{children}</Message>
       </div>
       {action}
     </div>

@@ -2,6 +2,7 @@
 
 import { CircleAlert, CircleCheck, X } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
+import { Message } from "./message";
 
 interface Toast {
   text: string;
@@ -41,7 +42,9 @@ export function Toasts() {
       {toasts.map((toast) => (
         <div key={toast.text} className={`toast tone-${toast.failed ? "bad" : "good"}`}>
           {toast.failed ? <CircleAlert aria-hidden /> : <CircleCheck aria-hidden />}
-          <p className="grow">{toast.text}</p>
+          <p className="grow">
+            <Message>{toast.text}</Message>
+          </p>
           <button
             type="button"
             className="button button-quiet button-small button-icon"

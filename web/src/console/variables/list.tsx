@@ -78,6 +78,7 @@ export default function Variables() {
           variables.length ? (
             <Table
               label="Variables"
+              stacks
               rows={variables}
               rowKey={({ name }) => name}
               columns={[
@@ -117,7 +118,7 @@ function Value({ variable: { secret, value } }: { variable: Variable }) {
       Secret
     </Badge>
   ) : (
-    <div className="clipped" style={{ maxWidth: "26vw" }}>
+    <div className="clipped" style={{ maxWidth: "max(26vw, 200px)" }}>
       {value || <span className="muted">Empty</span>}
     </div>
   );
