@@ -16,7 +16,7 @@ _WITH_PORT = re.compile(r"(?:\[(.+)\]|([^:]+)):([0-9]{1,5})")
 _NAME = re.compile(r"([a-z0-9_-]+\.)*[a-z][a-z0-9_-]*")
 
 
-class FencedError(OSError):
+class PrivateAddressError(OSError):
     def __init__(self) -> None:
         super().__init__("it is a private address, which the server's operator has not listed in `console.addresses`")
 
@@ -72,9 +72,9 @@ class Fence:
         return bool(written) and not any(self.admits(host, address, port) for address in written)
 
     def admitted(self, host: str, addresses: Iterable[str], port: int) -> list[str]:
-        """Raises `FencedError` if none is. Dial these, and never the name again, whose answer may have changed."""
+        """Raises `PrivateAddressError` if none is. Dial these and not the name, whose answer may have changed."""
         if not (passed := [each for each in dict.fromkeys(addresses) if self.admits(host, each, port)]):
-            raise FencedError
+            raise PrivateAddressError
         return passed
 
     def look_up(self, host: str, port: int) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeVar
 from antiphon.agents.app.connections import Detection, Recognition, Synthesis
 from antiphon.agents.app.definition import App
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.fence import Fence
 from antiphon.agents.phrases import DEFAULT_VOICES
 from antiphon.agents.tasks import Tasks
 from antiphon.voice.audio import HEARING_RATE, Audio
@@ -70,7 +71,7 @@ class SpeechEngines:
         hints = settings.hints if "hints" in settings.model_fields_set else hints
         first: Recogniser
         if settings.base_url:
-            endpoint = await self._endpoint(settings.base_url, settings.api_key)
+            endpoint = await self._endpoint(settings.base_url, settings.api_key, settings._fence)
             first = RemoteRecogniser(endpoint, settings.model, app.language_code, hints, settings.extra_body)
             # This opens a connection, has the endpoint load its model, and puts a wrong key in the log.
             await self._begin(first.recognise(Audio(bytes(HEARING_RATE), HEARING_RATE), context=""), settings)
@@ -92,7 +93,7 @@ class SpeechEngines:
         kept: dict[str, Audio] = {}
         first: Synthesiser
         if settings.base_url and settings.model:
-            endpoint = await self._endpoint(settings.base_url, settings.api_key)
+            endpoint = await self._endpoint(settings.base_url, settings.api_key, settings._fence)
             first = RemoteSynthesiser(endpoint, settings.model, voice, settings.extra_body)
             await self._begin(_rehearse_once_it_answers(app, first, kept), settings)
         else:
@@ -102,9 +103,9 @@ class SpeechEngines:
             first = SynthesiserPair(voice, first, fallback, settings.fallback_after_s, self._tasks)
         return Rehearsed(first, kept)
 
-    async def _endpoint(self, base_url: str, api_key: str | None) -> AudioEndpoint:
-        key = ("audio", base_url, api_key)
-        return await self._shared(key, lambda: asyncio.to_thread(AudioEndpoint, base_url, api_key))
+    async def _endpoint(self, base_url: str, api_key: str | None, fence: Fence | None) -> AudioEndpoint:
+        key = ("audio", base_url, api_key, fence)
+        return await self._shared(key, lambda: asyncio.to_thread(AudioEndpoint, base_url, api_key, fence))
 
     async def _shared(self, key: tuple[object, ...], load: Callable[[], Coroutine[Any, Any, C]]) -> C:
         async def load_to_close() -> C:

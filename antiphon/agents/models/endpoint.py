@@ -10,6 +10,8 @@ import openai
 from yarl import URL
 
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.fence import Fence
+from antiphon.agents.fenced_http import PrivateAddressError, fenced_openai
 from antiphon.agents.models.chunks import Chunks
 from antiphon.agents.models.protocol import Completion, Json, ModelRequest
 
@@ -31,6 +33,7 @@ class Endpoint:
         api_key: str | None = None,
         max_tokens_parameter: str | None = None,
         extra_body: Json | None = None,
+        fence: Fence | None = None,
     ) -> None:
         """Blocks while it loads certificates. The caller of `stream` sets the deadline for an answer."""
         self._api_key = api_key
@@ -42,11 +45,11 @@ class Endpoint:
             self._body["stream_options"] = {"include_usage": True}
         self._client = openai.AsyncOpenAI(
             base_url=base_url,
-            # With no key at all, the client would send OPENAI_API_KEY to whichever endpoint this is.
-            api_key=api_key or "none",
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=_CONNECT_S),
-            http_client=openai.DefaultAsyncHttpx2Client(
+            **fenced_openai(
+                fence,
+                api_key,
                 limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_S),
                 # A proxy named in the environment cannot reach this machine, and should not see the conversation.
                 trust_env=URL(base_url).host not in LOOPBACK,
@@ -113,6 +116,8 @@ class Endpoint:
 
     def _explain(self, error: openai.APIError, body: Json) -> AntiphonError:
         """Clients see this, so it holds neither the endpoint's address nor what it says about a key."""
+        if isinstance(error.__cause__, PrivateAddressError):
+            return AntiphonError("model_failed", f"The model endpoint cannot be used: {error.__cause__}.")
         if isinstance(error, openai.APIConnectionError):
             return AntiphonError("model_unavailable", "The model endpoint could not be reached, or hung up.")
         if isinstance(error, openai.AuthenticationError | openai.PermissionDeniedError):

@@ -8,6 +8,7 @@ import httpx2
 from antiphon.agents.app.readings import readings_in
 from antiphon.agents.app.tools import Auth, Http
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.fenced_http import PrivateAddressError
 from antiphon.agents.models.endpoint import LOOPBACK
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.templates import as_text, evaluate, render, render_url
@@ -48,6 +49,8 @@ class HttpTool:
             raise ToolError(f"the request could not be made: {error}") from None
         try:
             response = await self._client.send(request, stream=True)
+        except PrivateAddressError as error:
+            raise ToolError(f"the request was not sent: {error}") from None
         except _NOT_SENT as error:
             raise ToolError(f"the request could not be sent ({type(error).__name__})") from None
         except httpx2.HTTPError:

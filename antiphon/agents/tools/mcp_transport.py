@@ -15,6 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 
 from antiphon.agents.app.tools import Mcp
+from antiphon.agents.fenced_http import PrivateAddressError, fenced
 from antiphon.agents.tools.http import auth_headers, client_options
 
 # The SDK's own limit of 1 MiB would lose a result that has a picture in it.
@@ -62,6 +63,8 @@ def cause_of(error: BaseException, status: int) -> str:
             return f"it answered HTTP {status} {httpx2.codes.get_reason_phrase(status)}".strip()
         case OAuthError():
             return f"OAuth failed: {error}"
+        case PrivateAddressError():
+            return str(error)
         case FileNotFoundError():
             return f"`{error.filename}` was not found"
         case TimeoutError() | httpx2.TimeoutException():
@@ -80,11 +83,12 @@ def _http_client(url: str, settings: Mcp) -> httpx2.AsyncClient:
             client_id=auth.client_id,
             client_secret=auth.client_secret,
             scopes=(auth.scope or "").split(),
-            http_client_factory=lambda: httpx2.AsyncClient(**options),
+            http_client_factory=lambda: httpx2.AsyncClient(**fenced(settings._fence, **options)),
         )
     headers = httpx2.Headers({"User-Agent": "antiphon"}, encoding="utf-8")
     headers.update(httpx2.Headers(auth_headers(auth) | settings.headers, encoding="utf-8"))
-    return httpx2.AsyncClient(headers=headers, auth=oauth, event_hooks={"response": [_note_status]}, **options)
+    hooks = {"response": [_note_status]}
+    return httpx2.AsyncClient(headers=headers, auth=oauth, event_hooks=hooks, **fenced(settings._fence, **options))
 
 
 async def _note_status(response: httpx2.Response) -> None:

@@ -9,8 +9,10 @@ from types import SimpleNamespace
 from typing import Any
 
 import aiohttp
+from aiohttp.abc import ResolveResult
 from yarl import URL
 
+from antiphon.agents.fence import Fence, PrivateAddressError
 from antiphon.agents.models.endpoint import LOOPBACK
 from antiphon.agents.models.protocol import Json
 from antiphon.channels import http
@@ -71,11 +73,24 @@ def fields_of(body: bytes) -> Json:
     return {}
 
 
+class _FencedConnector(aiohttp.TCPConnector):
+    def __init__(self, fence: Fence) -> None:
+        super().__init__()
+        self._fence = fence
+
+    async def _resolve_host(self, host: str, port: int, traces: Any = None) -> list[ResolveResult]:
+        """A resolver of our own would not be asked about an address that is written in numbers."""
+        found = await super()._resolve_host(host, port, traces)
+        admitted = self._fence.admitted(host, (each["host"] for each in found), port)
+        return [each for each in found if each["host"] in admitted]
+
+
 class Client:
     """On aiohttp, since httpx logs each URL and Telegram's hold the token. It follows no redirect."""
 
-    def __init__(self, platform: str, base: str, *secrets: str) -> None:
+    def __init__(self, platform: str, base: str, *secrets: str, fence: Fence | None = None) -> None:
         self.base, self._platform, self._secrets = URL(base), platform, secrets
+        self._fence = fence
         self._session: aiohttp.ClientSession | None = None
 
     async def request(
@@ -110,6 +125,8 @@ class Client:
                     body += chunk
                     http.check_size(len(body), most, "A file")
         except (aiohttp.ClientError, OSError, ValueError) as error:  # Their own texts hold the URL.
+            if isinstance(error.__cause__, PrivateAddressError):
+                raise LaterError(f"{self._platform} could not be reached: {error.__cause__}") from None
             if left:
                 raise LostError(f"{self._platform}'s answer was lost ({type(error).__name__})") from None
             raise LaterError(f"{self._platform} could not be reached ({type(error).__name__})") from None
@@ -141,7 +158,8 @@ class Client:
                 timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_S),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 trace_configs=[trace],
-                trust_env=self.base.host not in LOOPBACK,
+                connector=_FencedConnector(self._fence) if self._fence else None,
+                trust_env=not self._fence and self.base.host not in LOOPBACK,
             )
         return self._session
 

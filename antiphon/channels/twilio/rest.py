@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from yarl import URL
 
 from antiphon.agents.app.carriers import Twilio
+from antiphon.agents.fenced_http import fenced
 from antiphon.agents.tools.http import client_options
 
 log = logging.getLogger(__name__)
@@ -38,7 +39,7 @@ async def request(account: Twilio, sid: str | None, **fields: str | list[str]) -
     url /= f"Calls/{sid}.json" if sid else "Calls.json"
     try:
         # A connection that was kept could close just as it is used, which would look like a lost answer.
-        client = await asyncio.to_thread(lambda: httpx2.AsyncClient(**client_options()))
+        client = await asyncio.to_thread(lambda: httpx2.AsyncClient(**fenced(account._fence, **client_options())))
     except (ImportError, ValueError, OSError) as error:
         raise RefusedError(f"the proxy or certificate settings are unusable ({type(error).__name__})") from None
     try:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import httpx2
 from pydantic import BaseModel
@@ -10,6 +11,8 @@ from pydantic import BaseModel
 from antiphon.agents import events as logged
 from antiphon.agents.app.records import Webhook
 from antiphon.agents.events import Event
+from antiphon.agents.fence import Fence
+from antiphon.agents.fenced_http import fenced
 from antiphon.agents.session import Session
 from antiphon.agents.tools.http import client_options
 from antiphon.channels import wire
@@ -29,7 +32,7 @@ class Webhooks:
 
     def __init__(self, archive: Archive) -> None:
         self._archive, self._room = archive, asyncio.Semaphore(_AT_ONCE)
-        self._client: httpx2.AsyncClient | None = None
+        self._clients: dict[Fence | None, httpx2.AsyncClient] = {}
         self._opening = asyncio.Lock()
 
     async def report(self, served: Served, session: Session, event: Event) -> str | None:
@@ -58,8 +61,8 @@ class Webhooks:
         return await self._post(served.app.operator_webhook, _id("operator", session, event), kind, event, data)
 
     async def close(self) -> None:
-        if self._client:
-            await self._client.aclose()
+        for client in self._clients.values():
+            await client.aclose()
 
     async def _post(
         self, hook: Webhook | None, message_id: str, kind: str, event: Event, data: BaseModel
@@ -67,16 +70,23 @@ class Webhooks:
         if not hook:  # It has been taken out of the app.
             return None
         async with self._opening:
-            self._client = self._client or await asyncio.to_thread(lambda: httpx2.AsyncClient(**client_options()))
+            if not (client := self._clients.get(hook._fence)):
+                client = self._clients[hook._fence] = await asyncio.to_thread(_client, hook._fence)
         body = json.dumps({"type": kind, "timestamp": event.at.isoformat(), "data": data.model_dump(mode="json")})
         try:
             async with self._room, asyncio.timeout(_ANSWER_S):
                 headers = standard_headers(hook.secret, message_id, body.encode(), time.time())
                 headers["Content-Type"] = "application/json"
-                async with self._client.stream("POST", hook.url, content=body, headers=headers) as answer:
+                async with client.stream("POST", hook.url, content=body, headers=headers) as answer:
                     return None if answer.is_success else f"answered {answer.status_code}"
         except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
             return f"gave no answer ({type(error).__name__})"
+
+
+def _client(fence: Fence | None) -> httpx2.AsyncClient:
+    """It keeps no cookies, as companies share it."""
+    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
+    return httpx2.AsyncClient(cookies=no_cookies, **fenced(fence, **client_options()))
 
 
 def _id(kind: str, session: Session, event: Event) -> str:

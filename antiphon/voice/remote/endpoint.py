@@ -8,6 +8,8 @@ import httpx2
 from yarl import URL
 
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.fence import Fence
+from antiphon.agents.fenced_http import fenced
 from antiphon.agents.models.endpoint import LOOPBACK
 from antiphon.agents.tasks import Tasks
 
@@ -23,17 +25,19 @@ class RefusedError(AntiphonError):
 
 
 class AudioEndpoint:
-    def __init__(self, base_url: str, api_key: str | None) -> None:
+    def __init__(self, base_url: str, api_key: str | None, fence: Fence | None = None) -> None:
         """Blocks while it loads certificates."""
         self._url, self._api_key = URL(base_url), api_key
         self._tasks = Tasks()
-        self._client = httpx2.AsyncClient(
+        options = fenced(
+            fence,
             headers={"Authorization": f"Bearer {api_key.strip()}"} if api_key else {},
             timeout=None,  # `_exchange` has one for the whole request.
             limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_S),
             # A proxy named in the environment cannot reach this machine, and should not hear the call.
             trust_env=self._url.host not in LOOPBACK,
         )
+        self._client = httpx2.AsyncClient(**options)
 
     async def post(self, path: str, **content: Any) -> bytes:
         """Cancelling leaves the request to finish: callers cancel often, and each would cost a connection."""

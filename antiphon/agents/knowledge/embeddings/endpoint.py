@@ -10,6 +10,8 @@ import openai
 from yarl import URL
 
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.fence import Fence
+from antiphon.agents.fenced_http import PrivateAddressError, fenced_openai
 from antiphon.agents.knowledge.index import Vector
 from antiphon.agents.models.endpoint import LOOPBACK
 
@@ -24,18 +26,26 @@ _RETRIES = 3
 class EndpointEmbedder:
     at_once = 32
 
-    def __init__(self, base_url: str, model: str, api_key: str | None, outgoing: Outgoing | None = None) -> None:
+    def __init__(
+        self,
+        base_url: str,
+        model: str,
+        api_key: str | None,
+        outgoing: Outgoing | None = None,
+        fence: Fence | None = None,
+    ) -> None:
         """Blocks while it loads certificates."""
         # The same model at a new address gives the same vectors, but not for texts that are changed on the way.
         self.identity = f"{model}, pseudonymised" if outgoing else model
         self._model, self._api_key, self._outgoing = model, api_key, outgoing
         self._client = openai.AsyncOpenAI(
             base_url=base_url,
-            # With no key at all, the client would send OPENAI_API_KEY to whichever endpoint this is.
-            api_key=api_key or "none",
             timeout=httpx2.Timeout(_ANSWER_S, connect=_CONNECT_S),
-            http_client=openai.DefaultAsyncHttpx2Client(
-                limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_S), trust_env=URL(base_url).host not in LOOPBACK
+            **fenced_openai(
+                fence,
+                api_key,
+                limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_S),
+                trust_env=URL(base_url).host not in LOOPBACK,
             ),
         )
 
@@ -62,6 +72,8 @@ class EndpointEmbedder:
             raise AntiphonError("model_unavailable", "The embeddings endpoint's answer holds no embeddings.") from None
 
     def _explain(self, error: openai.APIError) -> AntiphonError:
+        if isinstance(error.__cause__, PrivateAddressError):
+            return AntiphonError("model_unavailable", f"The embeddings endpoint cannot be used: {error.__cause__}.")
         if not isinstance(error, openai.APIStatusError):
             return AntiphonError("model_unavailable", "The embeddings endpoint could not be reached, or hung up.")
         if (status := error.status_code) in (401, 403):

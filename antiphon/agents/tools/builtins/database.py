@@ -50,7 +50,7 @@ async def sql_query(sql: str, context: ToolContext, values: tuple[Value, ...] = 
 def database_of(context: ToolContext, settings: Builtin, deadline: float) -> Database:
     app, until = backstage(context).cast.app, time.time() + deadline - asyncio.get_running_loop().time()
     assert settings.url
-    return Database(settings.url, app._folder, app.timezone, until)
+    return Database(settings.url, app._folder, app.timezone, until, settings._fence)
 
 
 def _plain(table: str) -> str:

@@ -51,7 +51,8 @@ class _Event(BaseModel):
 class ChatsApi:
     def __init__(self, settings: AmoCrm, title: str) -> None:
         self.settings, self._title = settings, title
-        self._client, self._pace = Client("amoCRM", settings.api_base, settings.secret), Pace(PER_SECOND)
+        self._client = Client("amoCRM", settings.api_base, settings.secret, fence=settings._fence)
+        self._pace = Pace(PER_SECOND)
         self._scope: str | None = None
 
     async def connect(self) -> str:

@@ -42,7 +42,8 @@ class _Request(BaseModel):
 class Scenario:
     def __init__(self, settings: Salesbot) -> None:
         self.settings = settings
-        self._client, self._pace = Client("amoCRM", settings.account, settings.token), Pace(PER_SECOND)
+        self._client = Client("amoCRM", settings.account, settings.token, fence=settings._fence)
+        self._pace = Pace(PER_SECOND)
 
     async def read_request(self, request: web.Request) -> list[Arrival]:
         body = await http.read_body(request, _MAX_BODY_BYTES, "A request")

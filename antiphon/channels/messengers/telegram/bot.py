@@ -31,7 +31,7 @@ class Bot:
 
     def __init__(self, settings: Telegram) -> None:
         self.settings = settings
-        self._client = Client("Telegram", settings.api_base, settings.token)
+        self._client = Client("Telegram", settings.api_base, settings.token, fence=settings._fence)
         self._all, self._chats, self._groups = Pace(PER_SECOND), Pace(PER_CHAT), Pace(PER_GROUP)
         self._username: str | None = None
 

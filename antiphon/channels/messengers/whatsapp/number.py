@@ -43,7 +43,7 @@ class Number:
 
     def __init__(self, settings: WhatsApp) -> None:
         self.settings = settings
-        self._client = Client("WhatsApp", settings.api_base, settings.token)
+        self._client = Client("WhatsApp", settings.api_base, settings.token, fence=settings._fence)
         self._own = self._client.base / settings.phone_number_id
         self._bearer = {"Authorization": f"Bearer {settings.token}"}
         self._all, self._users = Pace(PER_SECOND), Pace(PER_USER, BURST)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import imaplib
 import socket
 import ssl
 import threading
@@ -16,6 +17,7 @@ from imapclient import IMAPClient
 from imapclient.exceptions import LoginError
 
 from antiphon.agents.app.triggers import Imap
+from antiphon.agents.fence import Fence
 from antiphon.agents.tools.concealment import concealed
 
 T = TypeVar("T")
@@ -40,6 +42,32 @@ class Heading:
     size: int
     naming: bytes
     """The headers that tell one message from another."""
+
+
+class _FencedClient(IMAPClient):  # type: ignore[misc]
+    """It dials an address that the fence admits, and still checks the certificate against the host's name."""
+
+    def __init__(self, fence: Fence, *arguments: Any, **options: Any) -> None:
+        self._fence = fence
+        super().__init__(*arguments, **options)
+
+    def _create_IMAP4(self) -> imaplib.IMAP4:  # noqa: N802
+        connection = self._dial()
+        if self.ssl:
+            connection = self.ssl_context.wrap_socket(connection, server_hostname=self.host)
+
+        class Connected(imaplib.IMAP4):
+            def _create_socket(self, _: object) -> socket.socket:
+                return connection
+
+        return Connected(self.host, self.port)
+
+    def _dial(self) -> socket.socket:
+        *first, last = self._fence.look_up(self.host, self.port)
+        for address in first:
+            with contextlib.suppress(OSError):
+                return socket.create_connection((address, self.port), SILENCE_S)
+        return socket.create_connection((last, self.port), SILENCE_S)
 
 
 class Mailbox:
@@ -106,7 +134,8 @@ class Mailbox:
             except OSError as error:
                 raise OSError(f"`ca_file` cannot be read: {error}") from None
         implicit = settings.encryption == "implicit"
-        self._client = IMAPClient(settings.host, settings.port, ssl=implicit, ssl_context=trust, timeout=SILENCE_S)
+        connect = functools.partial(_FencedClient, settings._fence) if settings._fence else IMAPClient
+        self._client = connect(settings.host, settings.port, ssl=implicit, ssl_context=trust, timeout=SILENCE_S)
         if settings.encryption == "starttls":
             self._client.starttls(trust)
 

@@ -9,6 +9,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Protocol
 
+from antiphon.agents.fence import Fence
+
 ONLY_SELECT = "only one SELECT statement can be run"
 _CELL_CHARACTERS = 2000
 _ROOM_FOR_NOTE = 200
@@ -23,6 +25,7 @@ class Database:
     timezone: str
     until: float
     """By `time.time()`, as it is read in another process."""
+    fence: Fence | None = None
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,17 @@
 """Reads PostgreSQL through a cursor, in a read-only transaction that is never committed."""
 
 import contextlib
+import os
 import re
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import psycopg
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.types.string import TextLoader
 
+from antiphon.agents.fence import Fence, PrivateAddressError
 from antiphon.agents.tools.builtins.errands import TOO_SLOW, ErrandError
 from antiphon.agents.tools.builtins.errands.databases import ONLY_SELECT, Database, Rows
 
@@ -81,7 +84,7 @@ def tables(database: Database) -> tuple[str, list[tuple[str, str]]]:
 
 @contextlib.contextmanager
 def _reading(database: Database) -> Iterator[psycopg.Connection[Any]]:
-    with contextlib.closing(_connect(database.url)) as connection:
+    with contextlib.closing(_connect(database.url, database.fence)) as connection:
         connection.read_only = True
         try:
             _limit_time(connection, database)
@@ -94,14 +97,31 @@ def _reading(database: Database) -> Iterator[psycopg.Connection[Any]]:
             raise ErrandError(_explained(error)) from None
 
 
-def _connect(url: str) -> psycopg.Connection[Any]:
+def _connect(url: str, fence: Fence | None) -> psycopg.Connection[Any]:
     try:
         plain = re.sub(r"^[\w+]+", "postgresql", url)
+        plain = _fenced(plain, fence) if fence else plain
         return psycopg.connect(plain, client_encoding="UTF8", fallback_application_name="antiphon")
+    except OSError as error:
+        cause = str(error) if isinstance(error, PrivateAddressError) else "it did not answer"
+        raise ErrandError(f"the database cannot be opened: {cause}") from None
     except (psycopg.Error, ValueError) as error:  # Its words name the host and the role, and may quote the URL.
         otherwise = "it did not answer" if isinstance(error, psycopg.OperationalError) else "its `url` is malformed"
         cause = next((cause for signs, cause in _CAUSES.items() if re.search(signs, str(error))), otherwise)
         raise ErrandError(f"the database cannot be opened: {cause}") from None
+
+
+def _fenced(url: str, fence: Fence) -> str:
+    """Pinned to the addresses that were judged, and without the passwords, certificates and tickets of the host."""
+    for name in [name for name in os.environ if name.startswith("PG")]:
+        del os.environ[name]  # This process ends with the query.
+    given = conninfo_to_dict(url)
+    options = {"passfile": f"{os.devnull}/none", "sslcertmode": "disable", "gssencmode": "disable"}
+    options["require_auth"] = "!gss,!sspi"
+    if not (host := str(given["host"])).startswith("/"):
+        addresses = fence.look_up(host, int(given.get("port") or 5432))
+        options |= {"host": ",".join([host] * len(addresses)), "hostaddr": ",".join(addresses)}
+    return make_conninfo(url, **options)
 
 
 def _limit_time(connection: psycopg.Connection[Any], database: Database) -> None:
