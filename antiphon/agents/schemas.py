@@ -5,9 +5,10 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError, validators
 from jsonschema.exceptions import best_match
-from referencing import Registry
 from referencing.exceptions import Unresolvable
 
+from antiphon.agents.metering.meter import OverLimitError, metered
+from antiphon.agents.metering.validation import validator_of
 from antiphon.agents.models.protocol import Json
 
 
@@ -22,10 +23,11 @@ def fault_in_schema(schema: Json) -> str | None:
 
 
 def fault_in(value: Any, schema: Json) -> str | None:
-    # With an empty registry, a `$ref` to another address is not fetched.
-    validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
     try:
-        error = best_match(validator.iter_errors(value))
+        with metered():
+            error = best_match(validator_of(schema).iter_errors(value))
+    except (OverLimitError, RecursionError):
+        return "it takes too long to check against the schema"
     except Unresolvable as missing:
         return f"the schema refers to `{missing.ref}`, which it does not hold"
     if not error:

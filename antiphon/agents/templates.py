@@ -9,11 +9,12 @@ from urllib.parse import quote
 
 import jinja2
 from jinja2 import meta
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic_core import from_json
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.expressions import FUNCTIONS
+from antiphon.agents.metering.meter import current, metered
+from antiphon.agents.metering.sandbox import MeteredSandbox
 
 Scope = Mapping[str, Any]
 NAMES = ("message", "previous", "steps", "vars", "user", "trigger", "item")
@@ -21,7 +22,7 @@ NAMES = ("message", "previous", "steps", "vars", "user", "trigger", "item")
 _ONE_EXPRESSION = re.compile(r"\{\{-?((?:(?!\}\}).)+?)-?\}\}", re.DOTALL)
 
 
-class _Sandbox(ImmutableSandboxedEnvironment):
+class _Sandbox(MeteredSandbox):
     def getattr(self, holder: Any, name: str) -> Any:
         """Jinja would take `order.items` for the dictionary's method, for which it also has the filter `items`."""
         if isinstance(holder, dict) and (name in holder or name != "get"):
@@ -29,6 +30,8 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return super().getattr(holder, name)
 
     def getitem(self, holder: Any, key: Any) -> Any:
+        if meter := current.get(None):  # A filter may ask for a long path in each of many elements.
+            meter.tick()
         return self.getattr(holder, key) if isinstance(key, str) else super().getitem(holder, key)
 
 
@@ -47,10 +50,9 @@ def _url_part(value: Any) -> str:
 
 def _sandbox(undefined: type[jinja2.Undefined], finalize: Callable[[Any], str]) -> _Sandbox:
     # Comments are off, since `{#` turns up in ordinary text.
-    sandbox = _Sandbox(undefined=undefined, finalize=finalize, comment_start_string="\0", keep_trailing_newline=True)
-    sandbox.globals.update(FUNCTIONS)
-    sandbox.filters.update(FUNCTIONS)
-    return sandbox
+    return _Sandbox(
+        FUNCTIONS, undefined=undefined, finalize=finalize, comment_start_string="\0", keep_trailing_newline=True
+    )
 
 
 _LENIENT = _sandbox(jinja2.ChainableUndefined, as_text)
@@ -82,6 +84,7 @@ def render_url(template: str, scope: Scope) -> str:
     return str(_run(_URL, template, scope))
 
 
+@metered()
 def evaluate(value: Any, scope: Scope, *, strict: bool = False) -> Any:
     """Render every text in a JSON value. One that is a single expression keeps that expression's type.
 
@@ -108,17 +111,20 @@ def _run(sandbox: _Sandbox, template: str, scope: Scope, *, typed: bool = False)
     if "{{" not in template and "{%" not in template:
         return template
     try:
-        result = _compiled(sandbox, template, typed)(**scope)
-        if isinstance(result, jinja2.Undefined):
-            return str(result) or None  # A strict one raises here.
-        # Through JSON, which refuses what could be stored and never read again.
-        return from_json(json.dumps(result, default=_as_json, allow_nan=False))
+        with metered() as meter:
+            result = _compiled(sandbox, template, typed)(**scope)
+            meter.spend(meter.size(result))
+            if isinstance(result, jinja2.Undefined):
+                return str(result) or None  # A strict one raises here.
+            # Through JSON, which refuses what could be stored and never read again.
+            return from_json(json.dumps(result, default=_as_json, allow_nan=False))
     except Exception as error:
         raise AntiphonError("template_failed", f"A template failed: {error}.") from None
 
 
 @functools.lru_cache(4096)
 def _compiled(sandbox: _Sandbox, template: str, typed: bool) -> Callable[..., Any]:
-    if typed and (whole := _ONE_EXPRESSION.fullmatch(template.strip())):
-        return sandbox.compile_expression(whole[1], undefined_to_none=False)
-    return sandbox.from_string(template).render
+    with current.get().paused():  # Or a long template could fail the first time, and only then.
+        if typed and (whole := _ONE_EXPRESSION.fullmatch(template.strip())):
+            return sandbox.compile_expression(whole[1], undefined_to_none=False)
+        return sandbox.from_string(template).render

@@ -6,10 +6,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError, validators
-from referencing import Registry
+from jsonschema import ValidationError
 from referencing.exceptions import Unresolvable
 
+from antiphon.agents.metering.meter import OverLimitError, metered
+from antiphon.agents.metering.validation import validator_of
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.pseudonyms.numbers import CUE
 from antiphon.agents.pseudonyms.placeholders import Placeholders
@@ -74,7 +75,7 @@ def restored(text: str, schema: Json, placeholders: Placeholders) -> tuple[str, 
         return placeholders.restore(text)[0], []
     if root[0] == written and not strays:
         return text, []
-    with contextlib.suppress(Unresolvable):
+    with contextlib.suppress(Unresolvable, OverLimitError, RecursionError), metered():
         _fit(root, schema, options)
     return json.dumps(root[0], ensure_ascii=False), strays
 
@@ -103,7 +104,7 @@ def _restored(
 
 def _fit(root: list[Any], schema: Json, options: dict[_Path, Iterator[str | int]]) -> None:
     """The model cannot reformat what it cannot see."""
-    validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    validator = validator_of(schema)
     while faulty := options and options.keys() & set(_paths(validator.iter_errors(root[0]))):
         for path in faulty:
             if (option := next(options[path], None)) is None:

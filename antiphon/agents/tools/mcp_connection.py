@@ -12,6 +12,7 @@ from mcp import Client, MCPError, types
 from mcp.client.oauth import OAuthError
 
 from antiphon.agents.app.tools import Mcp
+from antiphon.agents.metering.validation import bounded
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.tools.mcp_transport import cause_of, open_transport, watch_status
 from antiphon.agents.tools.protocol import Listed, OutcomeUnknownError, ToolError
@@ -32,7 +33,7 @@ class Connection:
     ) -> None:
         """`on_list` is also told whether the list is whole, and `on_loss` is told the cause."""
         self.lost = asyncio.Event()
-        self._on_list, self._on_loss = on_list, on_loss
+        self._on_list, self._on_loss, self._confined = on_list, on_loss, bool(settings._fence)
         self._client: Client | None = None
         self._opened_or_lost, self._stale = asyncio.Event(), asyncio.Event()
         self._calls: set[asyncio.Event] = set()
@@ -119,6 +120,7 @@ class Connection:
             try:
                 with anyio.fail_after(_ANSWER_S):
                     tools, whole = await _list(client)
+                    tools = await asyncio.to_thread(_bounded, tools) if self._confined else tools
             except Exception as error:
                 self._lose(cause_of(error, answered.status))
             if self.lost.is_set():
@@ -155,6 +157,11 @@ async def _list(client: Client) -> tuple[list[Listed], bool]:
         if not (cursor := page.next_cursor):
             break
     return list(tools.values()), not cursor
+
+
+def _bounded(tools: list[Listed]) -> list[Listed]:
+    """The server checks what is left out for itself."""
+    return [Listed(tool.name, tool.description, bounded(tool.parameters)) for tool in tools]
 
 
 def _outcome(error: MCPError, status: int) -> Exception:

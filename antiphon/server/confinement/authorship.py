@@ -17,6 +17,7 @@ from antiphon.agents.app.settings import REFERENCE, Place, Settings
 from antiphon.agents.app.sip import Sip
 from antiphon.agents.app.tools import Http, Mcp, ToolSettings
 from antiphon.agents.app.triggers import Imap
+from antiphon.agents.templates import names_in
 from antiphon.server.confinement.restoring import at
 
 AIMED_BY: dict[type[Settings], tuple[str, ...]] = {
@@ -47,10 +48,12 @@ class Authorship:
     """The values that are the file's, and the groups of settings that are aimed as the file aims them."""
     shown: dict[Place, set[str]] = field(default_factory=dict)
     """The variables that the file spells out in a text such as a prompt, where they outlast an edit of that text."""
+    text: str = ""
+    """The file, as the console shows it."""
 
 
 def authorship(app: App, file: App, running_file: App) -> Authorship:
-    found = Authorship()
+    found = Authorship(text=file.model_dump_json(exclude_unset=True))
 
     def aim(group: Any, owner: App, place: Place) -> object:
         match group:
@@ -60,7 +63,7 @@ def authorship(app: App, file: App, running_file: App) -> Authorship:
             case ToolSettings():
                 target = group.python, group.untrusted, group.http, group.mcp, aim(group.builtin, owner, place)
                 http = at(at(running_file.tools, place[1]), "http")
-                return (target, _sources(group, owner)) if http and _OPEN_HOST.match(http.url) else target
+                return target, http and _choosing_the_host(http.url, group, owner, file)
         return [getattr(group, key) for key in AIMED_BY.get(type(group), ())]
 
     def walk(value: Any, filed: Any, place: Place, *, shown: bool) -> None:
@@ -101,6 +104,10 @@ def _is_shown(group: Settings, key: str) -> bool:
     return kind.model_fields[key].repr and kind not in AIMED_BY and key not in _UNSHOWN.get(kind, ())
 
 
-def _sources(tool: ToolSettings, app: App) -> object:
-    """What could choose the host of an address that has `{{ }}` in it."""
-    return tool.bind, tool.parameters, tool.for_agents, app.vars, app.secrets, app.steps, at(app.channels.web, "vars")
+def _choosing_the_host(url: str, tool: ToolSettings, app: App, file: App) -> object:
+    """The settings that could, where the address has a template before its path."""
+    if not _OPEN_HOST.match(url):
+        return None
+    secrets = [app.secrets.get(name) for name in file.secrets] if "secrets" in (names := names_in(url)) else None
+    others = tool.bind, tool.parameters, tool.for_agents, app.vars, app.steps, at(app.channels.web, "vars") or []
+    return secrets, others if names - {"secrets"} else None

@@ -1,11 +1,13 @@
 """Finds where the console's part of an app reaches for something of the host's that is not listed."""
 
+import contextlib
+import functools
 import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from jinja2 import nodes
+from jinja2 import TemplateSyntaxError, nodes
 from yarl import URL
 
 from antiphon.agents.app.builtins import Builtin
@@ -19,12 +21,16 @@ from antiphon.agents.app.pseudonyms import Pseudonyms
 from antiphon.agents.app.records import Webhook
 from antiphon.agents.app.settings import Mistake, Place, Settings
 from antiphon.agents.app.sip import Sip
+from antiphon.agents.app.steps import Agent
 from antiphon.agents.app.tools import Auth, Http, Mcp, ToolSettings, Untrusted
 from antiphon.agents.app.triggers import Imap
+from antiphon.agents.metering.validation import bounded
+from antiphon.agents.models.protocol import Json
 from antiphon.agents.phrases import DEFAULT_VOICES
 from antiphon.agents.templates import tree_of
 from antiphon.server.confinement.allowed import Allowed
 from antiphon.server.confinement.authorship import everything_in
+from antiphon.server.confinement.restoring import at
 
 ADDRESSES: dict[type[Settings], str] = {
     **dict.fromkeys((ModelSettings, Recognition, Synthesis, Embeddings), "base_url"),
@@ -43,6 +49,11 @@ LOCAL_MODELS: dict[type[Settings], tuple[str, tuple[str, ...]]] = {
 }
 # Each other size would load another copy of the model.
 _CONTEXTS = (2048, 4096, 8192)
+_MOST_NODES = 2000
+_SLOW_SCHEMA = (
+    "this schema could hold up the server; leave out `patternProperties`, `unevaluatedProperties`, `unevaluatedItems`, "
+    "any inner `$schema`, and any `pattern` that looks ahead, looks behind, refers back or repeats hundreds of times"
+)
 _AUTHORITY = re.compile(r"https?://[^/?#]*")
 # libpq's other options name files, other hosts, or the host's own credentials.
 _POSTGRESQL = {"host", "port", "user", "password", "dbname", "sslmode", "sslnegotiation", "channel_binding"}
@@ -59,9 +70,11 @@ class Checks:
 
     def mistakes(self) -> Iterator[Mistake]:
         for place, group in everything_in(self.app):
-            if isinstance(group, Settings):
+            if isinstance(group, str) and place not in self.kept and _is_too_long(group):
+                yield place, "this template has too many parts; split it between several steps"
+            elif isinstance(group, Settings):
                 found = (*self._address(group), *self._model(group), *self._others(group, place))
-                yield from (((*place, *at), text) for at, text in found if (*place, *at) not in self.kept)
+                yield from (((*place, *where), text) for where, text in found if (*place, *where) not in self.kept)
 
     def _address(self, group: Settings) -> Iterator[Mistake]:
         if not ((key := ADDRESSES.get(type(group))) and (start := _AUTHORITY.match(getattr(group, key) or ""))):
@@ -72,10 +85,10 @@ class Checks:
             return
         yield from self._host(url.host or "", url.port, (key,))
 
-    def _host(self, host: str, port: int | None, at: Place) -> Iterator[Mistake]:
+    def _host(self, host: str, port: int | None, where: Place) -> Iterator[Mistake]:
         if self.allowed.fence.plainly_refuses(host, port):
             whole = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-            yield at, f"this is a private address; use a public one, or {_ask('addresses', whole)}"
+            yield where, f"this is a private address; use a public one, or {_ask('addresses', whole)}"
 
     def _model(self, group: Settings) -> Iterator[Mistake]:
         key, defaults = LOCAL_MODELS.get(type(group), ("", ()))
@@ -90,7 +103,10 @@ class Checks:
         match group:
             case App():
                 yield from self._secrets_for_python()
+            case Agent():
+                yield from self._schema(group.output, (*place, "output"))
             case ToolSettings():
+                yield from self._schema(group.parameters, (*place, "parameters"))
                 for key in ("python", "prepare"):
                     if callable(function := getattr(group, key)):
                         yield (key,), "this function belongs to the app's program, and runs only as that sets it up"
@@ -122,14 +138,19 @@ class Checks:
             case Transfer():
                 yield from self._destination(group.to, "to")
 
+    def _schema(self, schema: Json | None, place: Place) -> Iterator[Mistake]:
+        is_files = self.file and schema == functools.reduce(at, place, self.file)
+        if schema and not is_files and bounded(schema) != schema:
+            yield place[-1:], _SLOW_SCHEMA
+
     def _paths(self, paths: list[str], key: str, otherwise: str = "") -> Iterator[Mistake]:
         for index, path in enumerate(paths):
             yield from self._path(path, (key, index), otherwise)
 
-    def _path(self, path: str, at: Place, otherwise: str = "") -> Iterator[Mistake]:
+    def _path(self, path: str, where: Place, otherwise: str = "") -> Iterator[Mistake]:
         if not self.allowed.has_path(path):
             advice = "give a full path that the server's operator has listed in `console.paths`"
-            yield at, f"this is a place on the server's own disk; {otherwise}{advice}"
+            yield where, f"this is a place on the server's own disk; {otherwise}{advice}"
 
     def _destination(self, to: str, key: str) -> Iterator[Mistake]:
         if (self.app.channels.sip or self.app.channels.asterisk) and not NUMBER.fullmatch(to):
@@ -160,16 +181,23 @@ class Checks:
         own = {name for name in self.app.secrets if ("secrets", name) not in self.kept}
         if own == self.app.secrets.keys():
             return
-        for at, text in everything_in(http):
-            if isinstance(text, str) and at[0] != "auth" and not _reads_only(own, text):
+        for where, text in everything_in(http):
+            if isinstance(text, str) and where[0] != "auth" and not _reads_only(own, text):
                 advice = "add a secret of your own, and read it by its name, like {{ secrets.mine }}"
-                yield at, f"the secrets of the app's file are only for the tools that the file sets up; {advice}"
+                yield where, f"the secrets of the app's file are only for the tools that the file sets up; {advice}"
 
     def _secrets_for_python(self) -> Iterator[Mistake]:
         """The file's code may take an address from one, and send it the others."""
         if self.file and any(tool.python or tool.prepare for tool in self.file.all_tools.values()):
             for name in self.app.secrets.keys() & self.file.secrets.keys():
                 yield ("secrets", name), "the app's Python code reads this secret, so only its file can change it"
+
+
+def _is_too_long(text: str) -> bool:
+    """It is compiled on the event loop."""
+    with contextlib.suppress(TemplateSyntaxError):
+        return ("{{" in text or "{%" in text) and len(list(tree_of(text).find_all(nodes.Node))) > _MOST_NODES
+    return False
 
 
 def _reads_only(secrets: set[str], template: str) -> bool:

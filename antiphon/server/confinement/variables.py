@@ -24,7 +24,7 @@ def filled(app: App, authors: Authorship, of_file: Mapping[str, str], of_console
             if not name.isidentifier():
                 mistakes.append((place, f"`{reference[0]}` should hold only a variable's name; `$${{` gives `${{`"))
             elif name not in known:
-                mistakes.append((place, _missing(name, has_file=bool(authors.kept))))
+                mistakes.append((place, _missing(name, is_files=reference[0] in authors.text)))
             if (room := room - len(value := known.get(name, ""))) < 0:
                 refuse([(place, f"the app's variables come to more than {_MOST_CHARACTERS:,} characters in all")])
             return value
@@ -48,10 +48,9 @@ def _with_texts(value: Any, change: Callable[[str, Place], str], place: Place) -
     return change(value, place) if isinstance(value, str) else value
 
 
-def _missing(name: str, *, has_file: bool) -> str:
+def _missing(name: str, *, is_files: bool) -> str:
     """The same words whether or not the environment has it."""
-    kept = " A variable of the app's file is used only where and how the file uses it." if has_file else ""
-    return (
-        f"there is no variable `{name}`; add it under Variables, "
-        f"or ask the server's operator to list it in `console.variables`.{kept}"
-    ).removesuffix(".")
+    advice = "add it under Variables, or ask the server's operator to list it in `console.variables`"
+    if is_files:
+        return f"`{name}` is used only where and how the app's file uses it; undo the change here, or {advice}"
+    return f"there is no variable `{name}`; {advice}"
