@@ -8,7 +8,7 @@ import re
 import secrets
 import uuid
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
@@ -28,6 +28,8 @@ RUN = "run"
 """The channel of a session with no user."""
 MAX_VARS_CHARACTERS = 4000
 ID = re.compile("[0-9a-f]{32}")
+VariablesFor = Callable[[Json], Mapping[str, str]]
+"""What a stored version of the app may read as `${NAME}`."""
 
 
 class Sessions:
@@ -35,12 +37,12 @@ class Sessions:
         """Call `run_on` before anything else."""
         self._store, self._company, self._name = store, company, name
         self._version, self._definitions = "", dict[str, Json]()
-        self._variables: Mapping[str, str] = {}
+        self._variables: VariablesFor = lambda _: {}
         self._casts, self._run_casts = dict[str, Cast](), dict[str, Cast]()
         # A session stays in memory for as long as a client, a call or its own reply refers to it.
         self._live: weakref.WeakValueDictionary[str, Session] = weakref.WeakValueDictionary()
 
-    def run_on(self, cast: Cast, version: str, definition: Json, variables: Mapping[str, str]) -> None:
+    def run_on(self, cast: Cast, version: str, definition: Json, variables: VariablesFor) -> None:
         """New sessions are of that version, which has been stored. Those in progress take its connections."""
         self._version, self._definitions[version], self._variables = version, definition, variables
         self._casts, self._run_casts = {version: cast}, {}
@@ -136,7 +138,7 @@ class Sessions:
         if version not in self._casts:
             try:
                 self._casts[version] = earlier_cast(
-                    self._casts[self._version], self._definitions[version], self._variables
+                    self._casts[self._version], self._definitions[version], self._variables(self._definitions[version])
                 )
             except ValidationError as error:
                 version, fault = self._version, f"Its version of the app cannot run: {error.errors()[0]['msg']}."

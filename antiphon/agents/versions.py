@@ -10,6 +10,9 @@ from antiphon.agents.app.settings import refuse
 from antiphon.agents.cast import Cast
 from antiphon.agents.models.protocol import Json
 
+EDITED = "edited"
+"""Set in a stored version that the console made or changed."""
+
 # A session keeps its agents and steps when the app changes. These follow the running app, so that a key can be
 # replaced, and a tool that is taken away or given a confirmation is so for everyone.
 _FOR_TOOLS = ("secrets", "tool_groups", "modes", "knowledge")
@@ -24,7 +27,8 @@ def earlier_cast(current: Cast, stored: Json, variables: Mapping[str, str]) -> C
     if agents and not spare:
         refuse([((), "it has agents, and the app now has no model")])
     models = {name: current.models.get(name, spare) for name in stored.get("models") or ["default"] if spare}
-    definition = {key: value for key, value in stored.items() if key not in _CONNECTIONS} | {"models": models}
+    definition = {key: value for key, value in stored.items() if key not in (*_CONNECTIONS, EDITED)}
+    definition["models"] = models
     # Tools, channels and voices are the running app's, so what names them is put back once the rest is resolved.
     definition["agents"] = {
         name: agent | {"tools": [], "knowledge": [], "speech": None} for name, agent in agents.items()

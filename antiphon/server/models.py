@@ -83,7 +83,8 @@ class Models:
             else:
                 source = await self._endpoint(settings, closing)
             model = Seeing(source, read_file) if settings.vision else source
-            breaker = self._breakers[settings.local, settings.base_url, settings.model, settings.api_key]
+            fence = settings._fence if settings.base_url else None  # Or its refusals would trip a file's breaker.
+            breaker = self._breakers[settings.local, settings.base_url, settings.model, settings.api_key, fence]
             first_output_s = settings.fallback_after_s if settings.fallback else None
             choices[name] = Choice(name, model, breaker, first_output_s, source.is_reachable)
         models |= {name: Resilient([choices[each] for each in app.with_fallbacks(name)], screen) for name in choices}
@@ -138,7 +139,7 @@ class Models:
 
     async def _endpoint(self, settings: ModelSettings, closing: contextlib.AsyncExitStack) -> Endpoint:
         options = settings.model_dump(exclude={"local", "context_tokens", "fallback", "fallback_after_s", "vision"})
-        endpoint = await asyncio.to_thread(Endpoint, **options)
+        endpoint = await asyncio.to_thread(Endpoint, **options, fence=settings._fence)
         closing.push_async_callback(endpoint.close)
         return endpoint
 

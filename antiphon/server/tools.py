@@ -3,14 +3,14 @@
 import asyncio
 import contextlib
 from collections.abc import Collection
-from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import TypeVar
 
 import httpx2
 
 from antiphon.agents.app.definition import App
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.tools.http import HttpTool, client_options
+from antiphon.agents.fence import Fence
+from antiphon.agents.tools.http import HttpTool, shared_client
 from antiphon.agents.tools.protocol import Run
 from antiphon.agents.tools.toolbox import Source, Toolbox
 from antiphon.agents.tools.untrusted.functions import Isolation
@@ -22,12 +22,13 @@ async def open_toolbox(
     app: App, closing: contextlib.AsyncExitStack, kind: type[T], *, without: Collection[str] = ()
 ) -> T:
     """MCP servers connect in the background, except those in `without`."""
-    client: httpx2.AsyncClient | None = None
+    clients: dict[Fence | None, httpx2.AsyncClient] = {}
     http, sources = dict[str, Run](), dict[str, Source]()
     for key, settings in app.all_tools.items():
         if settings.http:
-            client = client or await closing.enter_async_context(await asyncio.to_thread(_client))
-            http[key] = HttpTool(settings.http, client).run
+            if (fence := settings.http._fence) not in clients:
+                clients[fence] = await closing.enter_async_context(await asyncio.to_thread(shared_client, fence))
+            http[key] = HttpTool(settings.http, clients[fence]).run
         elif settings.mcp and key not in without:
             from antiphon.agents.tools.mcp import McpServer  # The SDK is slow to import.
 
@@ -41,7 +42,3 @@ async def open_toolbox(
         raise AntiphonError("bad_settings", f"In the app `{app.name}`, {error}") from None
     toolbox.add_transfers(app.phone)
     return toolbox
-
-
-def _client() -> httpx2.AsyncClient:
-    return httpx2.AsyncClient(cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])), **client_options())

@@ -1,6 +1,7 @@
 """HTTP endpoints as tools."""
 
 import base64
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 
 import httpx2
@@ -8,7 +9,8 @@ import httpx2
 from antiphon.agents.app.readings import readings_in
 from antiphon.agents.app.tools import Auth, Http
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.fenced_http import PrivateAddressError
+from antiphon.agents.fence import Fence
+from antiphon.agents.fenced_http import PrivateAddressError, fenced
 from antiphon.agents.models.endpoint import LOOPBACK
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.templates import as_text, evaluate, render, render_url
@@ -33,6 +35,12 @@ def client_options() -> Json:
     direct = {f"all://[{host}]" if ":" in host else f"all://{host}": None for host in LOOPBACK}
     timeout, limits = httpx2.Timeout(None, connect=_CONNECT_S), httpx2.Limits(max_keepalive_connections=20)
     return {"timeout": timeout, "limits": limits, "mounts": direct, "verify": httpx2.create_ssl_context()}
+
+
+def shared_client(fence: Fence | None) -> httpx2.AsyncClient:
+    """It keeps no cookies. This blocks."""
+    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
+    return httpx2.AsyncClient(cookies=no_cookies, **fenced(fence, **client_options()))
 
 
 class HttpTool:

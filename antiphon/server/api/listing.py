@@ -24,7 +24,7 @@ def operations_of(company: Company, companies: Companies) -> list[Operation]:
         *MeApi(company, companies).operations(),
         *SessionsApi(archive, host.limits.file_bytes).operations(),
         *CallsApi(archive, host.telephones.switchboard, host.telephones.carriers).operations(),
-        *RunsApi(archive, company.runs).operations(),
+        *RunsApi(archive, company.runs, host.config.console.fence).operations(),
         *OperatorsApi(archive).operations(),
         *KnowledgeApi(archive, company.apps.library).operations(),
         *(apps := AppsApi(company, companies)).operations(),

@@ -1,20 +1,22 @@
 """The API's operations on runs."""
 
 from aiohttp import web
+from yarl import URL
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Failed
+from antiphon.agents.fence import Fence, PrivateAddressError
 from antiphon.agents.session import Session
 from antiphon.server.api import bodies
 from antiphon.server.api.access import caller_of
 from antiphon.server.api.operations import IDEMPOTENCY_KEY, Operation
 from antiphon.server.archive import Archive
-from antiphon.server.background.runs import Runs, run_of
+from antiphon.server.background.runs import FENCED, Runs, run_of
 
 
 class RunsApi:
-    def __init__(self, archive: Archive, runs: Runs) -> None:
-        self._archive, self._runs = archive, runs
+    def __init__(self, archive: Archive, runs: Runs, fence: Fence) -> None:
+        self._archive, self._runs, self._fence = archive, runs, fence
 
     def operations(self) -> list[Operation]:
         one, run = "/runs/{run}", bodies.Run
@@ -41,6 +43,10 @@ class RunsApi:
         """
         key = request.headers.get(IDEMPOTENCY_KEY) or None
         callback = body.callback.model_dump() if body.callback else None
+        if callback and "host" not in caller_of(request).scopes:
+            callback[FENCED], url = True, URL(callback["url"])
+            if self._fence.plainly_refuses(url.host or "", url.port):
+                raise AntiphonError("forbidden", f"The callback cannot be used: {PrivateAddressError()}.")
         return bodies.Submitted(id=await self._runs.request(request.match_info["app"], body.input, key, callback))
 
     async def read_run(self, request: web.Request) -> bodies.Run:

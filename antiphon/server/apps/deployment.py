@@ -17,7 +17,6 @@ from antiphon.agents.sessions import Sessions
 from antiphon.agents.tasks import Tasks
 from antiphon.agents.tools.toolbox import Toolbox
 from antiphon.channels.served import Served
-from antiphon.server.apps.definitions import definition_of
 from antiphon.server.archive import Archive
 from antiphon.server.confinement.preparing import Prepared
 from antiphon.server.host import Host
@@ -67,7 +66,7 @@ class Deployment:
         try:
             cast = await self._cast(app, parts, library)
             archive = self._archive
-            version = await archive.store.save_app(archive.company, app.name, stored := definition_of(prepared.written))
+            version = await archive.store.save_app(archive.company, app.name, stored := prepared.stored())
             yield
         except BaseException:
             for part in set(parts.values()) - set(self._parts.values()):
@@ -76,7 +75,7 @@ class Deployment:
         earlier, stale = self.served, set(self._parts.values()) - set(parts.values())
         sessions = earlier.sessions if earlier else Sessions(archive.store, archive.company, app.name)
         self._parts, self.prepared = parts, prepared
-        sessions.run_on(cast, version, stored, prepared.variables)
+        sessions.run_on(cast, version, stored, prepared.variables_for)
         self.served = archive.apps[app.name] = self._served(cast, sessions)
         for part in stale:
             self._retire(part, earlier.app if earlier else app)

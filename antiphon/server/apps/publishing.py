@@ -20,7 +20,7 @@ from antiphon.server.apps.merging import same
 from antiphon.server.apps.syncing import synced
 from antiphon.server.apps.variables import Variables
 from antiphon.server.archive import Archive
-from antiphon.server.confinement.preparing import Prepared, prepare
+from antiphon.server.confinement.preparing import Prepared, prepare, unedited
 from antiphon.server.database import apps as rows
 from antiphon.server.database.apps import Revision, StoredApp, Variable
 from antiphon.server.host import Host
@@ -93,9 +93,9 @@ class Apps:
     async def prepare(self, definition: Json, more: Sequence[Variable] = ()) -> Prepared:
         """Raises `MistakesError`. `more` are variables that are about to be stored."""
         file = self.files.get(name) if isinstance(name := definition.get("name"), str) else None
-        if file and same(definition, definition_of(file.written)):
-            return file
         values = {each.name: each.value for each in (*(await self.variables.opened()).values(), *more)}
+        if file and same(definition, definition_of(file.written)):
+            return await asyncio.to_thread(unedited, file, values, self._host.config.console)
         try:
             prepared = await asyncio.to_thread(prepare, definition, file, values, self._host.config.console)
         except ValidationError as refusal:

@@ -11,6 +11,7 @@ from antiphon.agents.app.definition import App
 from antiphon.agents.app.fixed_steps import Send, Wait
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Delivered, Started
+from antiphon.agents.fence import Fence
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.session import Session
 from antiphon.server.archive import Archive
@@ -35,10 +36,11 @@ class Dispatch:
         messengers: Messengers,
         models_loaded: Callable[[], Awaitable[None]],
         is_gone: Callable[[str], Awaitable[bool]],
+        fence: Fence,
     ) -> None:
         self._is_gone = is_gone
         self._archive, self._runs, self._messengers, self._models_loaded = archive, runs, messengers, models_loaded
-        self._webhooks = webhooks = Webhooks(archive)
+        self._webhooks = webhooks = Webhooks(archive, fence)
         self._deliveries = {
             "report": ("the webhook", webhooks.report),
             "callback": ("the callback", webhooks.call_back),

@@ -18,6 +18,9 @@ from antiphon.channels.served import Served
 from antiphon.server.api import bodies
 from antiphon.server.archive import Archive, trigger_of, waiting
 
+FENCED = "fenced"
+"""Set in a stored callback that may not reach private addresses."""
+
 
 class Runs:
     def __init__(self, archive: Archive) -> None:

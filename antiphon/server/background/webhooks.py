@@ -3,7 +3,6 @@
 import asyncio
 import json
 import time
-from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import httpx2
 from pydantic import BaseModel
@@ -12,14 +11,13 @@ from antiphon.agents import events as logged
 from antiphon.agents.app.records import Webhook
 from antiphon.agents.events import Event
 from antiphon.agents.fence import Fence
-from antiphon.agents.fenced_http import fenced
 from antiphon.agents.session import Session
-from antiphon.agents.tools.http import client_options
+from antiphon.agents.tools.http import shared_client
 from antiphon.channels import wire
 from antiphon.channels.served import Served
 from antiphon.server.api import bodies
 from antiphon.server.archive import Archive
-from antiphon.server.background.runs import run_of
+from antiphon.server.background.runs import FENCED, run_of
 from antiphon.server.background.signatures import standard_headers
 
 _ANSWER_S = 15
@@ -30,7 +28,9 @@ _HANG_UP_S = 0.1
 class Webhooks:
     """Each method makes one attempt, and returns the fault if it was not taken. That does not name the address."""
 
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: Archive, fence: Fence) -> None:
+        """`fence` is for the callbacks of callers who do not own the server."""
+        self._fence = fence
         self._archive, self._room = archive, asyncio.Semaphore(_AT_ONCE)
         self._clients: dict[Fence | None, httpx2.AsyncClient] = {}
         self._opening = asyncio.Lock()
@@ -48,7 +48,9 @@ class Webhooks:
         run = run_of(session.record, session.log.events[: event.seq])
         if isinstance(event, logged.ConfirmationAsked):  # It may have lapsed since, or be the second that waits.
             run.status, run.confirmation = "waiting", wire.Confirmation.model_validate(event, from_attributes=True)
-        hook = Webhook.model_validate(session.record.callback)
+        given = dict(session.record.callback or {})
+        fence = self._fence if given.pop(FENCED, False) else None
+        (hook := Webhook.model_validate(given))._fence = fence
         return await self._post(hook, _id("run", session, event), f"run.{run.status}", event, run)
 
     async def notify(self, served: Served, session: Session, event: Event) -> str | None:
@@ -71,7 +73,7 @@ class Webhooks:
             return None
         async with self._opening:
             if not (client := self._clients.get(hook._fence)):
-                client = self._clients[hook._fence] = await asyncio.to_thread(_client, hook._fence)
+                client = self._clients[hook._fence] = await asyncio.to_thread(shared_client, hook._fence)
         body = json.dumps({"type": kind, "timestamp": event.at.isoformat(), "data": data.model_dump(mode="json")})
         try:
             async with self._room, asyncio.timeout(_ANSWER_S):
@@ -81,12 +83,6 @@ class Webhooks:
                     return None if answer.is_success else f"answered {answer.status_code}"
         except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
             return f"gave no answer ({type(error).__name__})"
-
-
-def _client(fence: Fence | None) -> httpx2.AsyncClient:
-    """It keeps no cookies, as companies share it."""
-    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
-    return httpx2.AsyncClient(cookies=no_cookies, **fenced(fence, **client_options()))
 
 
 def _id(kind: str, session: Session, event: Event) -> str:

@@ -40,7 +40,13 @@ class Company:
         self.webhook_triggers = WebhookTriggers(archive, self.runs)
         self.messengers = Messengers(archive, host.limits.file_bytes, host.tasks)
         self.dispatch = Dispatch(
-            archive, self.runs, host.telephones, self.messengers, host.models.loaded, self.apps.is_gone
+            archive,
+            self.runs,
+            host.telephones,
+            self.messengers,
+            host.models.loaded,
+            self.apps.is_gone,
+            host.config.console.fence,
         )
         self.operations: list[Operation] = []
         """The API's, once it has been asked for."""

@@ -3,11 +3,10 @@
 from typing import Any
 
 from antiphon.agents.app.definition import App
-from antiphon.agents.app.settings import Place, Settings, refuse
+from antiphon.agents.app.settings import MASK, Place, Settings, refuse
 from antiphon.agents.app.values import name_of
 from antiphon.agents.models.protocol import Json
 
-MASK = "********"
 LOST_SECRET = (
     "this secret belongs to the app's file, and is used only where and how the file uses it; "
     "undo the change beside it, or enter a secret of your own"

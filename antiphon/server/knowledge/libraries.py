@@ -83,7 +83,12 @@ class Libraries:
             return None
         if wanted.base_url and wanted.model:
             endpoint = await asyncio.to_thread(
-                EndpointEmbedder, wanted.base_url, wanted.model, wanted.api_key, veil.passages if veil else None
+                EndpointEmbedder,
+                wanted.base_url,
+                wanted.model,
+                wanted.api_key,
+                veil.passages if veil else None,
+                wanted._fence,
             )
             closing.push_async_callback(endpoint.close)
             return endpoint
