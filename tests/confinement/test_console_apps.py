@@ -68,6 +68,8 @@ def test_it_sees_its_companys_variables_and_only_the_listed_ones_of_the_host(mon
         ({"webhook": {"url": "http://0x7f.1", "secret": SECRET}}, "webhook.url", "console.addresses"),
         ({"agents": {"a": {"output": {"pattern": "(?=a)"}}}}, "agents.a.output", "hold up the server"),
         ({"greeting": "{{ user.a }}" * 1100}, "greeting", "too many parts"),
+        ({"triggers": {"t": {"schedule": "$${A}"}}}, "triggers.t.schedule", "cron"),
+        ({"greeting": "{{ " + "(" * 500 + "1" + ")" * 500 + " }}"}, "greeting", "nested too deeply"),
         ({"secrets": {"key": "********"}}, "secrets.key", "enter the secret itself"),
     ],
 )

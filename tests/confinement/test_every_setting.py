@@ -40,7 +40,8 @@ HARMLESS = """
     App: pseudonymise steps max_steps timeout_s vars triggers channels phone recording webhook operator_webhook
     App: operator_wait_s expires_s
     Agent Say Ask CallTool SetVars Branch ForEach Wait Load Save Send End: next retries on_error enabled
-    Agent: role goal instructions model sampling dialogue reply query limits context tools knowledge handoffs voice speech
+    Agent: role goal instructions model sampling dialogue reply query limits context tools knowledge
+    Agent: handoffs voice speech
     Say: say
     Ask: ask
     CallTool: tool args

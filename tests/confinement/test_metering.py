@@ -5,12 +5,13 @@ import asyncio
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.metering import meter
 from antiphon.agents.metering.validation import bounded
 from antiphon.agents.schemas import fault_in
-from antiphon.agents.templates import evaluate, names_in, render
+from antiphon.agents.templates import as_text, evaluate, names_in, render
 
 BIG = "{% set big = 'x' * 1000000 %}"
 DOUBLING = "{% set n = namespace(v=START) %}{% for _ in range(60) %}{% set n.v = STEP %}{% endfor %}{{ n.v }}"
@@ -94,6 +95,28 @@ def test_a_report_on_a_thousand_rows_is_well_within_the_limits():
         {"previous": rows},
     )
     assert report.endswith('1000. Item 999  249.75 a, b\n===== ["item 998", "item 999"] 124,875')
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{% macro m(a, b=2) %}{{ b ~ varargs[0] }}{{ caller() }}{% endmacro %}{% call m(1, 3, 4) %}c{% endcall %}",
+        "{% for n in tree recursive %}{{ loop.depth }}{{ n.a }}{{ loop(n.under) }}{% else %}-{% endfor %}",
+        "{% for a, b in {'x': 1, 'y': 2} | items %}{{ loop.cycle(a, b) }}/{{ loop.length }}{% endfor %}",
+        "{% set a, b = 1, 2 %}{% set c | upper %}x{{ a }}{% endset %}{% filter trim %} {{ c }}{{ b }} {% endfilter %}",
+        "{% for key, some in tree | groupby('a') %}{{ key }}{{ some | length }}{% endfor %}{{ 1 < 2 < 3 and 'y' }}",
+        "{{ tree | selectattr('a', 'in', [1]) | map(attribute='a') | join('+') }}{{ range(9) | select('odd') | sum }}",
+        "{{ [3, 1] | sort | reverse | first }}{{ 'abc' | reverse }}{{ 'abc'[::-1] }}{{ 7 // 2 - 2 ** -1 + 7 % 4 }}",
+        "{{ tree | tojson(indent=2) | indent(2) }}{{ 2.567 | round(2) }}{{ [1, 2, 3] | batch(2, 0) | list | length }}",
+        "{{ '%(a)s-%(a)03d' % tree[0] }}{{ '{0[a]:>{1}}'.format(tree[0], 4) }}{{ '%s' | format(1) }}{{ dict(a=1).a }}",
+        "{% set j = joiner() %}{% for c in 'ab' %}{{ j() }}{{ c.replace('a', 'b', 1) }}{% endfor %}{{ no | d(1) }}",
+        "{% autoescape true %}{{ '<' ~ ('<' | safe) }}{% endautoescape %}{{ ('<{}>' | safe).format('&') }}",
+    ],
+)
+def test_metering_changes_nothing_that_jinja_gives(template):
+    scope = {"tree": [{"a": 1, "under": [{"a": 2, "under": []}]}, {"a": 3, "under": []}]}
+    plain = ImmutableSandboxedEnvironment(finalize=as_text)
+    assert render(template, scope) == plain.from_string(template).render(scope)
 
 
 def test_a_long_page_can_still_be_stripped_cut_and_searched():

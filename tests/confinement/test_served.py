@@ -55,8 +55,8 @@ async def test_a_console_app_talks_to_a_listed_model_and_to_nothing_else_that_is
 
     assert "private address" in str(endpoint.requests[0]["messages"])
     assert any("The model endpoint cannot be used: it is a private address" in str(each) for each in events)
-    tools = await api("POST", "/apps/made/tools/remote/functions", 502, json={"definition": definition})
-    assert "private address" in tools["message"]
+    asked = await api.request("POST", "/apps/made/tools/remote/functions", json={"definition": definition})
+    assert "private address" in (await asked.json())["message"]
     assert "/audio/transcriptions: PrivateAddressError" in caplog.text
     assert not inner.requests
 

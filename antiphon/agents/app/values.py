@@ -39,6 +39,8 @@ def templated(*more_names: str) -> AfterValidator:
                 unknown = sorted(names_in(text).difference(known))
             except jinja2.TemplateSyntaxError as error:
                 raise broken_rule(f"is not a valid template: {error.message}") from None
+            except RecursionError:
+                raise broken_rule("is nested too deeply") from None
             if "secrets" in unknown:
                 raise broken_rule("cannot read `secrets`, since it is stored or shown; only a tool's `http` can")
             if unknown and (hyphened := re.search(rf"\.((?:\w+-)+{unknown[0]})\b", text)):

@@ -94,7 +94,7 @@ class MeteredSandbox(ImmutableSandboxedEnvironment):
             meter.note(result, max(size, 0))
         return _made(context, result)
 
-    def call(self, context: Context, function: Any, /, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *arguments: Any, **options: Any) -> Any:
         name, subject = str(getattr(function, "__name__", "")), getattr(function, "__self__", None)
         if name == "join" and arguments:  # The method has its subject and its argument the filter's other way round.
             arguments = (list(arguments[0]), *arguments[1:])
@@ -142,7 +142,7 @@ def _metered(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
-def _metered_test(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+def _metered_test(name: str, function: Any) -> Callable[..., Any]:
     @pass_context
     def run(context: Context, subject: Any, /, *arguments: Any, **options: Any) -> Any:
         if name in _DIVIDING and isinstance(subject, str | bytes):  # `%` would format it.

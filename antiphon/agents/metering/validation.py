@@ -60,4 +60,5 @@ def _metered(kind: Any) -> Any:
 
         return run
 
-    return validators.extend(kind, {keyword: ticking(keyword, check) for keyword, check in kind.VALIDATORS.items()})
+    checks = {keyword: ticking(keyword, check) for keyword, check in kind.VALIDATORS.items()}
+    return validators.extend(kind, checks)  # type: ignore[no-untyped-call]

@@ -139,8 +139,8 @@ class Checks:
                 yield from self._destination(group.to, "to")
 
     def _schema(self, schema: Json | None, place: Place) -> Iterator[Mistake]:
-        is_files = self.file and schema == functools.reduce(at, place, self.file)
-        if schema and not is_files and bounded(schema) != schema:
+        filed: object = functools.reduce(at, place, self.file)
+        if schema and schema != filed and bounded(schema) != schema:
             yield place[-1:], _SLOW_SCHEMA
 
     def _paths(self, paths: list[str], key: str, otherwise: str = "") -> Iterator[Mistake]:
@@ -195,7 +195,7 @@ class Checks:
 
 def _is_too_long(text: str) -> bool:
     """It is compiled on the event loop."""
-    with contextlib.suppress(TemplateSyntaxError):
+    with contextlib.suppress(TemplateSyntaxError, RecursionError):
         return ("{{" in text or "{%" in text) and len(list(tree_of(text).find_all(nodes.Node))) > _MOST_NODES
     return False
 

@@ -31,8 +31,14 @@ def filled(app: App, authors: Authorship, of_file: Mapping[str, str], of_console
 
         return REFERENCE.sub(value_of, text)
 
+    def disarm(text: str, place: Place) -> str:
+        return text if place in authors.kept else REFERENCE.sub(lambda found: found[0].replace("{", "("), text)
+
     whole = _with_texts(app, fill, ())
     refuse(mistakes)
+    # A setting's rule passes over text that looks as if it had yet to be filled in.
+    if (disarmed := _with_texts(whole, disarm, ())) != whole:
+        App.model_validate(disarmed)
     return App.model_validate(whole)
 
 
