@@ -110,7 +110,7 @@ def test_a_report_on_a_thousand_rows_is_well_within_the_limits():
         "{{ tree | tojson(indent=2) | indent(2) }}{{ 2.567 | round(2) }}{{ [1, 2, 3] | batch(2, 0) | list | length }}",
         "{{ '%(a)s-%(a)03d' % tree[0] }}{{ '{0[a]:>{1}}'.format(tree[0], 4) }}{{ '%s' | format(1) }}{{ dict(a=1).a }}",
         "{% set j = joiner() %}{% for c in 'ab' %}{{ j() }}{{ c.replace('a', 'b', 1) }}{% endfor %}{{ no | d(1) }}",
-        "{% autoescape true %}{{ '<' ~ ('<' | safe) }}{% endautoescape %}{{ ('<{}>' | safe).format('&') }}",
+        "{% autoescape true %}{{ '<' ~ tree[0].a }}{% endautoescape %}{{ ('<{}>' | safe).format('&') }}",
     ],
 )
 def test_metering_changes_nothing_that_jinja_gives(template):
