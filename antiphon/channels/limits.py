@@ -35,6 +35,8 @@ class ClientLimits(Settings):
     """For one file."""
     upload_mb_per_address: _Limit = 200
     """In an hour."""
+    sign_ins_per_address: _Limit = 30
+    """Tries at signing in to the console, in ten minutes."""
 
 
 class Allowance:
@@ -59,6 +61,9 @@ class Allowance:
         self._full_at[key] = full_at
         self._full_at.move_to_end(key)
 
+    def forget(self, key: str) -> None:
+        self._full_at.pop(key, None)
+
 
 class Limits:
     def __init__(self, settings: ClientLimits, proxies: list[Network]) -> None:
@@ -67,6 +72,7 @@ class Limits:
         self._messages = Allowance(settings.messages_per_minute, 60, "A session may send {} messages a minute.")
         self._sessions = Allowance(settings.sessions_per_address, 3600, "An address may open {} sessions an hour.")
         self._uploads = Allowance(settings.upload_mb_per_address, 3600, "An address may upload {} MB an hour.")
+        self._sign_ins = Allowance(settings.sign_ins_per_address, 600, "An address may try {} sign-ins in ten minutes.")
         self._connections: collections.Counter[str | None] = collections.Counter()
 
     def count_message(self, session: str) -> None:
@@ -74,6 +80,9 @@ class Limits:
 
     def count_session(self, request: web.Request) -> None:
         self._sessions.take(self._key(request, "sessions_per_address"), get_running_loop().time())
+
+    def count_sign_in(self, request: web.Request) -> None:
+        self._sign_ins.take(self._key(request, "sign_ins_per_address"), get_running_loop().time())
 
     def count_upload(self, request: web.Request, size: int) -> None:
         # A tiny file is not free: it takes a row, a sync and a look at its content.

@@ -10,6 +10,7 @@ from antiphon.agents.app.settings import Addresses, Secret, Settings, Text, chec
 from antiphon.channels.asterisk.host import AsteriskHost
 from antiphon.channels.limits import ClientLimits
 from antiphon.channels.sip.host import SipHost
+from antiphon.server.accounts.settings import SignInSettings
 from antiphon.server.confinement.allowed import Allowed
 
 _ICE_URL = re.compile(r"(stuns?|turns?):[^\s/]+")
@@ -73,5 +74,7 @@ class ServerConfig(Settings):
     """The people who may approve calls and take over conversations, each with their own key to the API."""
     console: Allowed = Allowed()
     """What apps that are made or changed in the console may use of this host."""
+    sign_in: SignInSettings = SignInSettings()
+    """How people sign in to the console, besides by password."""
     sip: SipHost = SipHost()
     asterisk: AsteriskHost = AsteriskHost()

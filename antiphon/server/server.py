@@ -28,8 +28,9 @@ from antiphon.channels.limits import Limits
 from antiphon.channels.served import Served
 from antiphon.channels.sockets import Sockets
 from antiphon.server import vault
+from antiphon.server.accounts.callers import Callers
+from antiphon.server.accounts.entrance import link_at, set_up_token
 from antiphon.server.api.bodies import Run
-from antiphon.server.api.keys import Keys
 from antiphon.server.archive import Archive
 from antiphon.server.companies.directory import Companies
 from antiphon.server.config import ServerConfig
@@ -95,8 +96,9 @@ class Server:
         self._companies = Companies(self._host, self._archive, files)
         self._home = self._companies.default
         api_key = (os.environ.get("ANTIPHON_API_KEY", "") if api_key is None else api_key).strip()
-        self._keys = Keys(api_key, {name: operator.key for name, operator in settings.operators.items()})
-        self._site = Site(self._host, self._companies, self._keys, sockets)
+        operators = {name: operator.key for name, operator in settings.operators.items()}
+        self._callers = Callers(api_key, operators, self._archive, self._tasks)
+        self._site = Site(self._host, self._companies, self._callers, sockets)
         self._channels = self._site.channels
         self._runners: list[web.AppRunner] = []
 
@@ -159,6 +161,18 @@ class Server:
         await session.settle()
         return await self._home.runs.read(session.id)
 
+    async def set_up_link(self, url: str | None = None) -> str | None:
+        """A new one-time link that makes the console's first owner, or None once there is one.
+
+        `url` is where the server's routes begin, and by default the public URL.
+        """
+        if not self._archive.opened:
+            raise RuntimeError("Use the server inside `async with`.")
+        if not (root := url or self._public_url):
+            raise AntiphonError("bad_settings", "A set-up link needs `url`, since the server has no public URL.")
+        token = await self._archive.store.run(lambda db: set_up_token(db, again=False))
+        return token and link_at(root, token)
+
     def mount(self, app: web.Application, prefix: str = "") -> None:
         """Add the server's routes to an aiohttp application that has not started yet."""
         prefix = f"/{prefix.strip('/')}".rstrip("/")
@@ -212,7 +226,8 @@ class Server:
         for app in apps:
             if trouble := bot_trouble(app, [other for other in apps if other is not app], self._public_url):
                 raise AntiphonError("bad_settings", trouble)
-        self._prepare_for_runs()
+        if await self._callers.any_key():
+            self._prepare_for_runs()
         await self._telephones.start(company.archive for company in self._companies)
         if self._host.store and not self._host.listening:
             self._host.listening = True
@@ -221,8 +236,7 @@ class Server:
 
     def _prepare_for_runs(self) -> None:
         """So that the first one through the API is as quick as any."""
-        if self._keys.any:
-            self._start_queue()
+        self._start_queue()
 
     def _start_queue(self) -> None:
         if (store := self._archive.opened) and store.queue:
@@ -268,7 +282,7 @@ class Server:
         for name, served in self._served.items():
             if served.app.channels.web:
                 raise web.HTTPFound(f"apps/{name}/")
-        raise web.HTTPNotFound
+        raise web.HTTPFound("console/")
 
 
 def _prepared(apps: Iterable[App | str | Path]) -> dict[str, Prepared]:

@@ -1,6 +1,7 @@
 """The routes of every company, each of which is led to the one that its request is for."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 from aiohttp import web
 
@@ -11,9 +12,10 @@ from antiphon.channels.served import Served
 from antiphon.channels.sockets import Sockets
 from antiphon.channels.webrtc.network import Network
 from antiphon.server import console
+from antiphon.server.accounts.callers import Callers
+from antiphon.server.accounts.entrance import Entrance
 from antiphon.server.api import operations
 from antiphon.server.api.access import Caller
-from antiphon.server.api.keys import Keys
 from antiphon.server.api.listing import operations_of
 from antiphon.server.api.operations import Operation
 from antiphon.server.background import webhook_triggers
@@ -24,8 +26,9 @@ from antiphon.server.host import Host
 
 
 class Site:
-    def __init__(self, host: Host, companies: Companies, keys: Keys, sockets: Sockets) -> None:
-        self._companies, self._keys, settings = companies, keys, host.config
+    def __init__(self, host: Host, companies: Companies, callers: Callers, sockets: Sockets) -> None:
+        self._companies, self._callers, settings = companies, callers, host.config
+        self._entrance = Entrance(companies.default.archive, timedelta(days=settings.sign_in.days))
         ice_servers = [each.model_dump(exclude_none=True) for each in settings.ice_servers]
         network = Network(ice_servers, settings.webrtc.public_address, settings.webrtc.port_range)
         hooks = [(carrier.channel, *route) for carrier in host.telephones.carriers for route in carrier.routes()]
@@ -49,11 +52,13 @@ class Site:
         ]
 
     def _operations(self, company: Company) -> Sequence[Operation]:
-        company.operations = company.operations or operations_of(company, self._companies)
+        company.operations = company.operations or operations_of(
+            company, self._companies, self._callers, self._entrance
+        )
         return company.operations
 
-    async def _identify(self, request: web.Request) -> Caller:
-        return await self._keys.identify(request, self._companies.of(request).name)
+    async def _identify(self, request: web.Request, operation: Operation) -> Caller:
+        return await self._callers.identify(request, self._companies.of(request).name, operation)
 
     async def _trigger(self, request: web.Request) -> web.Response:
         try:

@@ -37,7 +37,7 @@ async def test_the_document_is_valid_and_every_operation_needs_the_key(api):
     openapi_spec_validator.validate(api.document)
 
     for path, operations in api.document["paths"].items():
-        for method in operations if path != "/jwks.json" else ():
+        for method in (method for method in operations if operations[method]["security"]):
             for wrong in ("", "Bearer", "Bearer ключ", KEY):
                 await api(method, re.sub("{.*?}", "shop", path), 401, headers={"Authorization": wrong})
 

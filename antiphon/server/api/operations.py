@@ -22,6 +22,17 @@ from antiphon.server.api.bodies import Refusal
 ROOT = "/api/v1"
 EVENT_STREAM, BYTES, WAV, YAML = "text/event-stream", "application/octet-stream", "audio/wav", "application/yaml"
 IDEMPOTENCY_KEY = "Idempotency-Key"
+COOKIE, CONSOLE_HEADER = "antiphon", "Antiphon-Console"
+_SECURITY = {
+    "key": {"type": "http", "scheme": "bearer"},
+    "cookie": {
+        "type": "apiKey",
+        "in": "cookie",
+        "name": COOKIE,
+        "description": f"Set by signing in, and named `{COOKIE}-COMPANY` for a company other than the default one. "
+        f"It counts only with the header `{CONSOLE_HEADER}: 1`, except in a GET of a file or a stream.",
+    },
+}
 _OTHER_CONTENT = {
     BYTES: {},
     WAV: {},
@@ -51,11 +62,16 @@ class Operation:
     most_bytes: int = http.MAX_JSON_BYTES
     """Of its JSON body."""
 
+    @property
+    def is_plain_get(self) -> bool:
+        """Whether a link, an `<audio>` or an `EventSource` may ask for it, none of which can send a header."""
+        return self.method == "GET" and self.gives is not None
+
 
 def routes(
     operations: Sequence[Operation],
     own_operations: Callable[[web.Request], Sequence[Operation]],
-    identify: Callable[[web.Request], Awaitable[Caller]],
+    identify: Callable[[web.Request, Operation], Awaitable[Caller]],
     prefix: str,
 ) -> list[web.RouteDef]:
     """`own_operations` gives the same ones, in the same order, of the company that a request is for."""
@@ -74,7 +90,7 @@ def routes(
         async def handle(request: web.Request) -> web.StreamResponse:
             try:
                 if (operation := own_operations(request)[index]).needs:
-                    request[CALLER] = caller = await identify(request)
+                    request[CALLER] = caller = await identify(request, operation)
                     if operation.needs != "caller":
                         caller.require(operation.needs)
                 if operation.keyed == "required" and not request.headers.get(IDEMPOTENCY_KEY):
@@ -132,7 +148,7 @@ def document(operations: Sequence[Operation]) -> Json:
                 },
             }
             | ({"requestBody": {"required": True, "content": taken}} if taken else {})
-            | ({"security": [{"key": [each.needs] * (each.needs != "caller")}] if each.needs else []})
+            | ({"security": [{way: [each.needs] * (each.needs != "caller")} for way in _SECURITY if each.needs]})
         )
     return {
         "openapi": "3.1.0",
@@ -140,7 +156,7 @@ def document(operations: Sequence[Operation]) -> Json:
         "servers": [{"url": "."}],
         "security": [{"key": []}],
         "paths": paths,
-        "components": {"schemas": shared["$defs"], "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}},
+        "components": {"schemas": shared["$defs"], "securitySchemes": _SECURITY},
     }
 
 

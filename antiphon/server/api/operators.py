@@ -65,12 +65,12 @@ class OperatorsApi:
         """
         approval = await self._archive.approval(request.match_info["call"])
         session = await self._archive.session(approval.session)
-        await session.confirm(approval.call, body.approve, caller_of(request).acting_as(body.operator))
+        await session.confirm(approval.call, body.approve, await caller_of(request).acting_as(body.operator))
         return await self.read_approval(request)
 
     async def take_over(self, request: web.Request, body: bodies.ByOperator) -> web.Response:
         """Take a conversation from the agents, or from another operator."""
-        await takeover.take_over(await self._session(request), caller_of(request).acting_as(body.operator))
+        await takeover.take_over(await self._session(request), await caller_of(request).acting_as(body.operator))
         return web.Response(status=204)
 
     async def reply_as_operator(self, request: web.Request, body: bodies.OperatorMessage) -> web.Response:
@@ -78,13 +78,15 @@ class OperatorsApi:
 
         On a call it is spoken.
         """
-        operator = caller_of(request).acting_as(body.operator)
+        operator = await caller_of(request).acting_as(body.operator)
         await takeover.reply(await self._session(request), operator, body.text, body.id)
         return web.Response(status=204)
 
     async def hand_back(self, request: web.Request, body: bodies.Handback) -> web.Response:
         """Give a conversation back to the agents."""
-        await takeover.hand_back(await self._session(request), caller_of(request).acting_as(body.operator), body.note)
+        await takeover.hand_back(
+            await self._session(request), await caller_of(request).acting_as(body.operator), body.note
+        )
         return web.Response(status=204)
 
     async def read_public_keys(self, _: web.Request) -> bodies.PublicKeys:

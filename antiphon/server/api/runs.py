@@ -61,7 +61,9 @@ class RunsApi:
         session = await self._session(request)
         call = session.log.standing.calls.get(body.call or "")
         if call and call.request.confirm_by == "operator":
-            await session.confirm(call.request.id, bool(body.approve), caller_of(request).acting_as(body.operator))
+            await session.confirm(
+                call.request.id, bool(body.approve), await caller_of(request).acting_as(body.operator)
+            )
         elif "talk" not in caller_of(request).scopes:
             raise AntiphonError("forbidden", "An operator can decide only an operator's confirmation.")
         elif body.call:

@@ -57,6 +57,10 @@ def serve(
                     *addresses_of(app, root),
                 ):
                     click.echo(line)
+            address = (public_url or url).rstrip("/")
+            click.echo(f"The console is at {address}/console/")
+            if link := await server.set_up_link(address):
+                click.echo(f"Set it up with this one-time link: {link}")
             await asyncio.Future()
 
     run_until_signalled(run())

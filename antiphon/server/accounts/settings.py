@@ -1,0 +1,44 @@
+"""The settings under `sign_in` in `server.yaml`."""
+
+import re
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from antiphon.agents.app.settings import HttpUrl, Secret, Settings, Text, checked, refuse
+from antiphon.server.api.access import Role
+
+PRESETS = ("google", "yandex")
+
+_Name = Annotated[str, checked(re.compile("[a-z0-9_-]+").fullmatch, "should be small Latin letters and digits")]
+_Domain = Annotated[str, checked(re.compile(r"[^\s@*A-Z]+").fullmatch, "should be like example.com, in small letters")]
+
+
+class ProviderSettings(Settings):
+    client_id: Text
+    client_secret: Secret = Field(repr=False)
+    issuer: HttpUrl | None = None
+    """Of OpenID Connect. `google` and `yandex` need none."""
+    title: Text | None = None
+    """For its button."""
+    company: Text | None = None
+    """The only company that it signs people in to. By default any."""
+    domains: dict[_Domain, Role] = {}
+    """Anybody with an address at one of these joins `company`, or else the default one, in that role."""
+    trust_emails: bool = False
+    """For an issuer that has verified every address, but does not say `email_verified`."""
+
+
+class SignInSettings(Settings):
+    days: float = Field(default=14, gt=0, le=365)
+    """How long a sign-in lasts."""
+    providers: dict[_Name, ProviderSettings] = {}
+
+    def offered(self, company: str) -> dict[str, ProviderSettings]:
+        return {name: each for name, each in self.providers.items() if each.company in (None, company)}
+
+    @model_validator(mode="after")
+    def _need_issuers(self) -> Self:
+        lacking = (name for name, each in self.providers.items() if not each.issuer and name not in PRESETS)
+        refuse((("providers", name), "needs `issuer`, as only `google` and `yandex` are known") for name in lacking)
+        return self
