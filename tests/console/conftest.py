@@ -12,7 +12,6 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.network import private_network
-from tests.console.host import API_KEY
 from tests.console.user import URL, Host, Tab
 from tests.programs import require
 
@@ -62,17 +61,17 @@ def host(running_host):
 
 @pytest.fixture
 def visit(host, chromium):
-    """`visit("/apps")` opens that page in a new profile, which sends `key` with each request unless it is None.
+    """`visit("/apps")` opens that page in a new profile, signed in as `ROLE@example.com`, or with no role not at all.
 
     `before(page)` runs ahead of loading. A page error, or a breach of the content security policy, fails the test.
     """
     errors = []
     with contextlib.ExitStack() as stack:
 
-        def load(place="/", *, key=API_KEY, before=None, server=URL, **profile):
-            headers = {"Authorization": f"Bearer {key}"} if key else {}
+        def load(place="/", *, role="owner", before=None, server=URL, **profile):
             usual = {"viewport": {"width": 1360, "height": 850}, "reduced_motion": "reduce", "locale": "en-GB"}
-            context = stack.enter_context(chromium.new_context(extra_http_headers=headers, **usual | profile))
+            context = stack.enter_context(chromium.new_context(**usual | profile))
+            context.add_cookies(host.cookies(role, server) if role else [])
             context.on("weberror", lambda failure: errors.append(failure.error))
             context.add_init_script(REPORT_VIOLATIONS)
             page = context.new_page()

@@ -19,13 +19,21 @@ FETCH = """async ([url, options]) => {
     const response = await fetch(url, options);
     return [response.status, await response.text()];
 }"""
+PASSWORD = "plum lantern orchard"
+JOIN = """async ([key, user, password]) => {
+    const headers = { Authorization: `Bearer ${key}`, "Antiphon-Console": "1" };
+    const post = (path, body) => fetch(`api/v1${path}`, { method: "POST", headers, body: JSON.stringify(body) });
+    const { link } = await (await post("/users", user)).json();
+    await (link ? post("/sign-in/link", { token: link.split("/").pop(), password })
+                : post("/sign-in", { email: user.email, password }));
+}"""
 
 
 class Host:
     """The server's process. Only the browser shares its network, so `api` goes through a page."""
 
     def __init__(self, process, page):
-        self._process, self._page = process, page
+        self._process, self._page, self._cookies = process, page, {}
 
     @staticmethod
     def start(inside, folder, app_files):
@@ -40,6 +48,18 @@ class Host:
         got, answer = self._page.evaluate(FETCH, [f"{URL}/api/v1{path}", options])
         assert got == status if status else got < 300, answer
         return json.loads(answer) if answer.startswith(("{", "[")) else answer
+
+    def cookies(self, role, server=URL):
+        """Those of `ROLE@example.com`, who is added and follows their link the first time. `owner` is a role here."""
+        if server != URL or role not in self._cookies:
+            user = {"email": f"{role}@example.com", "role": role.replace("owner", "admin"), "owner": role == "owner"}
+            with self._page.context.browser.new_context() as context:
+                (page := context.new_page()).goto(f"{server}/healthz")
+                page.evaluate(JOIN, [host.API_KEY, user, PASSWORD])
+                if server != URL:
+                    return context.cookies()
+                self._cookies[role] = context.cookies()
+        return self._cookies[role]
 
     def answers(self, cue, *answers):
         """An answer is text, or a dict of tools' names and arguments. The model gives the first whose tools it has."""
