@@ -115,6 +115,7 @@ def test_a_files_app_shows_its_tools_and_where_its_file_overruled_the_console(ho
     host.start_other(tmp_path, file)
     tab.link("Apps").first.click()
     expect(tab.main.get_by_role("article")).to_contain_text("1 conflict")
+    tab.screenshot("apps")
     tab.link("bank").click()
     expect(tab.row("channels.web.origins")).to_contain_text(re.compile("console.example.*file.example", re.S))
     tab.screenshot("app-conflict")
@@ -125,7 +126,9 @@ def test_a_files_app_shows_its_tools_and_where_its_file_overruled_the_console(ho
     expect(tab.row("block_card")).to_contain_text(re.compile("clerk.*An operator approves"))
     expect(tab.link("Edit block_card of bank")).to_have_attribute("href", "#/apps/bank/build?tool=block_card")
     tab.main.get_by_text("1 of 2 functions allowed").click()
-    expect(tab.main.get_by_role("listitem").filter(has=tab.page.get_by_label("Not allowed"))).to_contain_text("delete_contact")
+    expect(tab.main.get_by_role("listitem").filter(has=tab.page.get_by_label("Not allowed"))).to_contain_text(
+        "delete_contact"
+    )
     expect(tab.main.locator("section", has=tab.heading("archive"))).to_contain_text("Not connected")
     tab.screenshot("tools")
     tab.field("Search tools").fill("lost")

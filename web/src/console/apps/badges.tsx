@@ -27,7 +27,7 @@ const CHANNELS: Record<string, [title: string, icon: LucideIcon, use: string]> =
   telegram: ["Telegram", Send, "People write to the bot whose token it has."],
   whatsapp: ["WhatsApp", MessageCircle, "Give this to Meta as the callback URL."],
   amocrm: ["amoCRM", MessageCircle, "Give this to amoCRM as the chat channel's webhook."],
-  salesbot: ["Salesbot", MessageCircle, "Give this to the Salesbot's request step."],
+  salesbot: ["Salesbot", MessageCircle, "Give this to the Salesbot's widget as its URL."],
 };
 
 export function channelOf(name: string) {
