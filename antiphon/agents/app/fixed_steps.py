@@ -62,7 +62,7 @@ class Ask(Step):
             Kind(
                 "Ask",
                 "Puts a question and waits for the answer.",
-                "message-circle-question",
+                "message-circle-question-mark",
                 {"ask": "How can I help?"},
             )
         ],

@@ -23,6 +23,7 @@ export const PAGES = [
   page("/variables", "review", () => import("./variables/list")),
 
   // The builder
+  page("/apps/:name/build", "review", () => import("./builder/page"), { fills: true }),
 
   // Conversations, approvals and runs
 

@@ -1,0 +1,240 @@
+/** The canvas: a view of the graph, in which dragging and keys become actions. */
+
+import "@xyflow/react/base.css";
+import "./canvas.css";
+import {
+  Background,
+  type OnConnectEnd,
+  type OnEdgesChange,
+  type OnNodesChange,
+  Panel,
+  ReactFlow,
+  useReactFlow,
+} from "@xyflow/react";
+import { Maximize, Plus, WandSparkles, ZoomIn, ZoomOut } from "lucide-react";
+import { type DragEvent, type KeyboardEvent, useEffect, useMemo, useRef, useState } from "react";
+import { Button } from "../../ui";
+import { type Addition, useActions } from "../actions";
+import { accepts, type Graph, type Link } from "../model/graph";
+import { type Positions, sizeOf } from "../model/layout";
+import type { Problem } from "../model/problems";
+import { DRAGGED } from "../shelf";
+import { type LinkEdge, LinkView } from "./edge";
+import { type PartNode, PartView } from "./node";
+
+const NODE_TYPES = { default: PartView };
+const EDGE_TYPES = { default: LinkView };
+const FIT = { padding: 0.12, maxZoom: 1 };
+const LEGIBLE_ZOOM = 0.6;
+const MARGIN = 40;
+
+interface CanvasProps {
+  graph: Graph;
+  placed: Positions;
+  selection: string[];
+  problemsOf(id: string): Problem[];
+  /** The nodes that the test conversation has been through, in order. */
+  trail: string[];
+  /** Moves the focus to the selected node's form. */
+  onOpen(): void;
+}
+
+export function Canvas({ graph, placed, selection, problemsOf, trail, onOpen }: CanvasProps) {
+  const actions = useActions();
+  const flow = useReactFlow();
+  const frame = useRef<HTMLElement>(null);
+  const [dragged, setDragged] = useState<Positions>({});
+  const [chosenLinks, chooseLinks] = useState<string[]>([]);
+  const reconnecting = useRef<Link>(undefined);
+
+  const still = useMemo(
+    () =>
+      graph.parts.map((part): PartNode => {
+        const joined = graph.links.flatMap(({ port }) => (port.node === part.id ? [port.handle] : []));
+        const passed = trail.at(-1) === part.id ? "active" : trail.includes(part.id) ? "passed" : undefined;
+        return {
+          ...{ id: part.id, type: "default", position: placed[part.id] ?? { x: 0, y: 0 } },
+          ...{ ...sizeOf(part), measured: sizeOf(part) },
+          data: { part, joined, problems: problemsOf(part.id), trail: passed },
+          selected: selection.includes(part.id),
+          ariaLabel: `${part.title}: ${part.name}`,
+        };
+      }),
+    [graph, placed, selection, problemsOf, trail],
+  );
+  const nodes = useMemo(
+    () => still.map((node) => (dragged[node.id] ? { ...node, position: dragged[node.id] ?? node.position } : node)),
+    [still, dragged],
+  );
+  const edges = useMemo(
+    () =>
+      graph.links.map((link): LinkEdge => {
+        const { id, port, target } = link;
+        const near = selection.includes(port.node) || selection.includes(target);
+        return {
+          ...{ id, type: "default", source: port.node, sourceHandle: port.handle, target, data: { link } },
+          selected: chosenLinks.includes(id),
+          className: near ? "builder-near" : selection.length ? "builder-far" : undefined,
+          ariaLabel: `${port.label}: from ${port.node} to ${target}`,
+          // The keyboard has the pickers in each node's form.
+          focusable: false,
+        };
+      }),
+    [graph, selection, chosenLinks],
+  );
+
+  /** All of it, or its start if all would be too small to read. */
+  const begin = async () => {
+    await flow.fitView(FIT);
+    if (flow.getZoom() < LEGIBLE_ZOOM) {
+      const { x, y } = placed.start ?? { x: 0, y: 0 };
+      const zoom = 0.75;
+      await flow.setViewport({ zoom, x: MARGIN - x * zoom, y: (frame.current?.clientHeight ?? 0) / 2.5 - y * zoom });
+    }
+    bringIntoView(watched);
+  };
+  const bringIntoView = (id: string | undefined) => {
+    const node = id && flow.getNode(id);
+    if (!node || !frame.current) return;
+    const { x, y, zoom } = flow.getViewport();
+    const shift = (start: number, size: number, room: number) =>
+      start < 0 ? MARGIN - start : start + size > room ? room - MARGIN - start - size : 0;
+    const across = shift(node.position.x * zoom + x, (node.width ?? 0) * zoom, frame.current.clientWidth);
+    const down = shift(node.position.y * zoom + y, (node.height ?? 0) * zoom, frame.current.clientHeight);
+    const duration = matchMedia("(prefers-reduced-motion)").matches ? 0 : 250;
+    if (across || down) void flow.setViewport({ zoom, x: x + across, y: y + down }, { duration });
+  };
+  const [watched, active] = [selection.length === 1 ? selection[0] : undefined, trail.at(-1)];
+  const spot = `${placed[watched ?? ""]?.x} ${placed[watched ?? ""]?.y}`;
+  // biome-ignore lint/correctness/useExhaustiveDependencies: Only a new node or place moves the view.
+  useEffect(() => bringIntoView(watched), [watched, spot]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: As above.
+  useEffect(() => bringIntoView(active), [active]);
+
+  const onNodesChange: OnNodesChange<PartNode> = (changes) => {
+    const chosen = changes.getByType("select");
+    if (chosen.length) actions.select(afterChoosing(selection, chosen));
+    const moves = changes
+      .getByType("position")
+      .flatMap((each) => (each.position ? [{ ...each, ...each.position }] : []));
+    if (!moves.length) return;
+    const positions = Object.fromEntries(moves.map(({ id, x, y }) => [id, { x: Math.round(x), y: Math.round(y) }]));
+    const dropped = !moves.some(({ dragging }) => dragging);
+    setDragged(dropped ? {} : positions);
+    if (dropped) actions.move(positions);
+  };
+  const onEdgesChange: OnEdgesChange<LinkEdge> = (changes) =>
+    chooseLinks((ids) => afterChoosing(ids, changes.getByType("select")));
+
+  /** An edge can be let go anywhere on a node, or on nothing to add one. */
+  const onConnectEnd: OnConnectEnd = (event, { isValid, fromHandle }) => {
+    const moved = reconnecting.current;
+    reconnecting.current = undefined;
+    if (isValid || fromHandle?.type !== "source") return;
+    const { clientX: x, clientY: y } = "changedTouches" in event ? (event.changedTouches[0] as Touch) : event;
+    const [under, ports] = [document.elementFromPoint(x, y), actions.portsAt(fromHandle.nodeId, fromHandle.id)];
+    const target = nodeAround(under);
+    if (target && target !== fromHandle.nodeId) actions.connect(ports, target, moved);
+    else if (!moved && under?.matches(".react-flow__pane"))
+      actions.offer(ports, flow.screenToFlowPosition({ x, y: y - 26 }));
+  };
+
+  const onDrop = (event: DragEvent) => {
+    const text = event.dataTransfer.getData(DRAGGED);
+    if (!text) return;
+    event.preventDefault();
+    const addition: Addition = JSON.parse(text);
+    const ports = actions.openPorts(nodeAround(event.target as Element), addition);
+    const { x, y } = flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
+    actions.add(addition, ports, ports.length ? undefined : { x: Math.round(x) - 100, y: Math.round(y) - 26 });
+  };
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    const focused = (event.target as Element).matches(".react-flow__node")
+      ? nodeAround(event.target as Element)
+      : undefined;
+    const ids = focused && !selection.includes(focused) ? [focused] : selection;
+    if (event.key === "Enter" && focused) {
+      onOpen();
+    } else if (event.key === "Delete" || event.key === "Backspace") {
+      const links = graph.links.filter(({ id }) => chosenLinks.includes(id));
+      actions.remove(links.length && !selection.length ? [] : ids, links);
+      frame.current?.focus();
+    } else if (event.key === "d" && (event.ctrlKey || event.metaKey) && ids[0] && !actions.readOnly) {
+      event.preventDefault();
+      actions.duplicate(ids[0]);
+    }
+  };
+
+  return (
+    <section
+      ref={frame}
+      className="builder-canvas"
+      aria-label="Canvas"
+      tabIndex={-1}
+      onKeyDown={onKeyDown}
+      onDragOver={(event) => event.dataTransfer.types.includes(DRAGGED) && event.preventDefault()}
+      onDrop={onDrop}
+    >
+      <ReactFlow
+        {...{ nodes, edges, onNodesChange, onEdgesChange, onConnectEnd }}
+        nodeTypes={NODE_TYPES}
+        edgeTypes={EDGE_TYPES}
+        nodesDraggable={!actions.readOnly}
+        nodesConnectable={!actions.readOnly}
+        edgesReconnectable={!actions.readOnly}
+        selectNodesOnDrag={false}
+        connectOnClick={false}
+        deleteKeyCode={null}
+        panActivationKeyCode={null}
+        minZoom={0.1}
+        maxZoom={1.5}
+        panOnScroll
+        onInit={begin}
+        isValidConnection={({ source, sourceHandle, target }) =>
+          actions.portsAt(source, sourceHandle).some((port) => accepts(port, target))
+        }
+        onConnect={({ source, sourceHandle, target }) => actions.connect(actions.portsAt(source, sourceHandle), target)}
+        onReconnectStart={(_, edge) => {
+          reconnecting.current = edge.data?.link;
+        }}
+        onReconnect={(edge, { source, sourceHandle, target }) =>
+          actions.connect(actions.portsAt(source, sourceHandle), target, edge.data?.link)
+        }
+        onEdgeClick={() => frame.current?.focus()}
+      >
+        <Background gap={20} size={1.4} />
+        <Panel position="bottom-left" className="builder-zoom">
+          <Button kind="quiet" small icon={ZoomOut} label="Zoom out" onClick={() => void flow.zoomOut()} />
+          <Button kind="quiet" small icon={ZoomIn} label="Zoom in" onClick={() => void flow.zoomIn()} />
+          <Button kind="quiet" small icon={Maximize} label="Show all" onClick={() => void flow.fitView(FIT)} />
+          {!actions.readOnly && (
+            <>
+              <Button
+                kind="quiet"
+                small
+                icon={WandSparkles}
+                onClick={() => {
+                  actions.tidy();
+                  requestAnimationFrame(() => void flow.fitView(FIT));
+                }}
+              >
+                Tidy
+              </Button>
+              <Button kind="quiet" small icon={Plus} onClick={() => actions.offer([])}>
+                Add
+              </Button>
+            </>
+          )}
+        </Panel>
+      </ReactFlow>
+    </section>
+  );
+}
+
+const nodeAround = (element: Element | null) => element?.closest<HTMLElement>(".react-flow__node")?.dataset.id;
+
+function afterChoosing(ids: string[], changes: { id: string; selected: boolean }[]): string[] {
+  const untouched = ids.filter((id) => !changes.some((change) => change.id === id));
+  return [...untouched, ...changes.flatMap(({ id, selected }) => (selected ? [id] : []))];
+}

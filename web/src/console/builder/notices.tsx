@@ -1,0 +1,135 @@
+/** What the builder has to tell: the list of problems, and the news above the canvas. */
+
+import { CircleAlert, CircleCheck, TriangleAlert } from "lucide-react";
+import { useState } from "react";
+import { api, path } from "../api";
+import { Button, counted, Dialog, Json, Menu, Notice, Table } from "../ui";
+import { type Problem, wordsOf } from "./model/problems";
+import type { Work } from "./work";
+
+const spelt = (place: Problem["path"]) => place.map((key) => (typeof key === "number" ? key + 1 : key)).join(" › ");
+
+export function ProblemList({ problems, onChoose }: { problems: Problem[]; onChoose(problem: Problem): void }) {
+  return (
+    <ul className="builder-problems">
+      {problems.map((problem) => (
+        <li key={`${problem.path} ${problem.message}`}>
+          <button
+            type="button"
+            className={`tone-${problem.grave ? "bad" : "warning"}`}
+            onClick={() => onChoose(problem)}
+          >
+            {problem.grave ? <CircleAlert aria-label="Error" /> : <TriangleAlert aria-label="Warning" />}
+            <span className="grow">
+              {wordsOf(problem)}
+              <small>{spelt(problem.path)}</small>
+            </span>
+          </button>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function ProblemMenu(props: { problems: Problem[]; failure?: string; onChoose(problem: Problem): void }) {
+  const { problems, failure } = props;
+  const errors = problems.filter(({ grave }) => grave).length;
+  const [tone, Icon, words] = errors
+    ? ["bad", CircleAlert, counted(errors, "error")]
+    : problems.length || failure
+      ? ["warning", TriangleAlert, failure ? "Not checked" : counted(problems.length, "warning")]
+      : ["good", CircleCheck, "No problems"];
+  const face = (
+    <>
+      <Icon aria-hidden /> {words}
+    </>
+  );
+  return (
+    <Menu face={face} className={`button button-quiet builder-verdict tone-${tone}`}>
+      {problems.length ? (
+        <ProblemList {...props} />
+      ) : (
+        <p className="builder-all-clear">{failure ?? "Nothing is wrong or risky."}</p>
+      )}
+    </Menu>
+  );
+}
+
+export function Notices({ work, readOnly }: { work: Work; readOnly: boolean }) {
+  const { app, carried } = work;
+  const [conflicts, setConflicts] = useState<"new" | "open" | "seen">("new");
+  const forget = async () => {
+    await api.delete(path`/apps/${app.name}/conflicts`);
+    setConflicts("seen");
+  };
+  return (
+    <div className="builder-notices">
+      {app.status === "failed" && (
+        <Notice tone="bad" title="The published version is not running">
+          {app.error}
+        </Notice>
+      )}
+      {work.unkept && (
+        <Notice tone="warning">This browser cannot keep your changes, so publish them before you leave.</Notice>
+      )}
+      {carried && (
+        <Notice
+          tone="warning"
+          title={`Version ${app.version} was published while you were editing`}
+          action={
+            <Button small onClick={work.dismissCarried}>
+              Dismiss
+            </Button>
+          }
+        >
+          Your changes are now on top of it. Look them over, and then publish.
+          {carried.clashes.length > 0 &&
+            ` You both changed ${carried.clashes.map(spelt).join(", ")}: yours is shown, and theirs is under Versions.`}
+        </Notice>
+      )}
+      {app.conflicts.length > 0 && conflicts !== "seen" && (
+        <Notice
+          tone="warning"
+          action={
+            <Button small onClick={() => setConflicts("open")}>
+              Show
+            </Button>
+          }
+        >
+          The app's file has overruled {counted(app.conflicts.length, "change")} made here.
+        </Notice>
+      )}
+      {conflicts === "open" && (
+        <Dialog
+          wide
+          title="Conflicts with the app's file"
+          action="Mark as seen"
+          onSubmit={readOnly ? undefined : forget}
+          onClose={() => setConflicts((now) => (now === "open" ? "new" : now))}
+        >
+          <p className="muted">
+            These were changed both here and in the file, and the file's values are the ones in use.
+          </p>
+          <Table
+            label="Conflicts"
+            rows={app.conflicts}
+            rowKey={(conflict) => `${app.conflicts.indexOf(conflict)}`}
+            columns={[
+              {
+                title: "Setting",
+                cell: (conflict) => (
+                  <>
+                    {spelt(conflict.path)}
+                    {conflict.reason && <p className="muted">{conflict.reason}</p>}
+                  </>
+                ),
+              },
+              { title: "Here", cell: (conflict) => <Json value={conflict.console} /> },
+              { title: "In the file", cell: (conflict) => <Json value={conflict.file} /> },
+            ]}
+          />
+        </Dialog>
+      )}
+    </div>
+  );
+}
