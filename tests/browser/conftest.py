@@ -20,6 +20,16 @@ from tests.programs import require
 
 expect.set_options(timeout=30_000)
 STRICT = "default-src 'none'; script-src {scripts}; connect-src {http} {ws}; require-trusted-types-for 'script'"
+# Each new profile would load two pages for the pop-ups of an address bar that nobody sees. Chromium reads only the
+# last --disable-features, so they are added to Playwright's.
+LAUNCHER = """#!/bin/sh
+for flag; do
+    shift
+    case "$flag" in --disable-features=*) flag="$flag,WebUIOmniboxPopup,WebUIOmniboxAimPopup" ;; esac
+    set -- "$@" "$flag"
+done
+exec {command} "$@"
+"""
 
 
 @pytest.fixture(scope="session")
@@ -49,7 +59,7 @@ def shop(running_shop):
 def chromium(network, tmp_path_factory):
     """It cannot outlast the package, since Playwright keeps the thread's event loop."""
     program = tmp_path_factory.mktemp("browser") / "chromium"
-    program.write_text(f'#!/bin/sh\nexec {shlex.join([*network, require("chromium")])} "$@"\n')
+    program.write_text(LAUNCHER.format(command=shlex.join([*network, require("chromium")])))
     program.chmod(0o755)
     flags = ["--use-fake-device-for-media-stream", "--deny-permission-prompts"]
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=flags) as browser:
