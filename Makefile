@@ -24,10 +24,10 @@ PAGE_SOURCES := hatch_build.py web/index.html web/console/index.html $(wildcard 
 demo: $(PAGE)
 	$(BIN)/antiphon demo $(ARGS)
 
-# Runs every check and test. ARGS go to pytest.
+# Runs every check and test. ARGS go to pytest. Many tests wait on real time, so three processes fill two cores.
 test: lint
 	scripts/install-test-programs
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

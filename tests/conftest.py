@@ -7,10 +7,14 @@ from dataclasses import dataclass
 
 import aiohttp
 import pytest
+import sqlalchemy as sa
 
 from antiphon import Server
+from antiphon.server.database import engine
 from tests.client import Client
 from tests.endpoint import FakeEndpoint
+
+pytest_plugins = ["tests.scheduling"]
 
 
 @dataclass
@@ -40,6 +44,29 @@ class Running:
 def queue_on_demand(monkeypatch):
     """A server with an API key would start the queue's process at once, which takes seconds of a core."""
     monkeypatch.setattr(Server, "_prepare_for_runs", lambda _: None)
+
+
+@pytest.fixture(scope="session")
+def migrated():
+    """An SQLite database in memory that has been through the migrations."""
+    with contextlib.closing(sqlite3.connect(":memory:", check_same_thread=False)) as database:
+        with sa.create_engine("sqlite://", creator=lambda: database, poolclass=sa.StaticPool).begin() as connection:
+            engine._migrate(connection)
+        yield database
+
+
+@pytest.fixture(autouse=True)
+def migrated_once(migrated, monkeypatch):
+    """An empty SQLite database becomes a copy of `migrated`. Migrating is a third of a short test's work."""
+    migrate = engine._migrate
+
+    def copy_or_migrate(connection):
+        if connection.dialect.name == "sqlite" and not sa.inspect(connection).get_table_names():
+            migrated.backup(connection.connection.driver_connection)
+        else:
+            migrate(connection)
+
+    monkeypatch.setattr(engine, "_migrate", copy_or_migrate)
 
 
 @pytest.fixture

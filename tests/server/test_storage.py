@@ -24,6 +24,11 @@ from tests.apps import ask, dialogue, parrot, shop, transcript
 from tests.postgresql import postgresql
 
 
+@pytest.fixture
+def migrated_once():
+    """Here every database goes through the migrations, as it does for users."""
+
+
 @pytest.fixture(scope="module")
 def cluster():
     with postgresql() as url:
