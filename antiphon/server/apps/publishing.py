@@ -16,7 +16,7 @@ from antiphon.agents.models.protocol import Json
 from antiphon.server.apps.definitions import MistakesError, definition_of, variables_in, without_secrets
 from antiphon.server.apps.deployment import Deployment
 from antiphon.server.apps.drafts import SUFFIX, Drafts
-from antiphon.server.apps.merging import same
+from antiphon.server.apps.merging import changes, same
 from antiphon.server.apps.syncing import synced
 from antiphon.server.apps.variables import Variables
 from antiphon.server.archive import Archive
@@ -166,11 +166,11 @@ class Apps:
 
     async def set_variable(self, variable: Variable) -> None:
         """The apps that read it take it up. If one that is running could not, nothing changes."""
-        async with self._changing, contextlib.AsyncExitStack() as changes:
+        async with self._changing, contextlib.AsyncExitStack() as changing:
             for app in await self.readers_of(variable.name):
                 try:
                     prepared = await self.prepare(app.live.definition, [variable])
-                    await changes.enter_async_context(self._deployment(app.name).changing_to(prepared))
+                    await changing.enter_async_context(self._deployment(app.name).changing_to(prepared))
                 except MistakesError as error:
                     if app.name not in self.faults:
                         raise AntiphonError("bad_settings", f"`{app.name}` could not run with that. {error}") from None
@@ -191,11 +191,11 @@ class Apps:
         return [app for app in await self.stored() if variable in self.company_variables_in(app)]
 
     def company_variables_in(self, app: StoredApp) -> set[str]:
-        """What a file's app finds in its own environment is not the company's, and one that is stopped reads none."""
+        """What its file says reads the host's environment instead, and an app that is stopped reads nothing."""
         if app.synced is not None and app.name not in self.files:
             return set()
-        own = self.files[app.name].variables if app.name in self.files else ()
-        return variables_in(app.live.definition).difference(own)
+        edits = changes(app.synced or {}, app.live.definition)
+        return set().union(*(variables_in(edit["after"]) for edit in edits))
 
     def _deployment(self, name: str) -> Deployment:
         if name not in self.deployments:
