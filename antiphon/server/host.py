@@ -1,8 +1,9 @@
 """What all the companies of one server share."""
 
+import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from yarl import URL
 
@@ -16,6 +17,7 @@ from antiphon.server.knowledge.libraries import Libraries
 from antiphon.server.models import Models
 from antiphon.server.telephones import Telephones
 from antiphon.server.vault import Vault
+from antiphon.server.watching.index import Index
 from antiphon.voice.calls import Calls
 
 
@@ -35,5 +37,8 @@ class Host:
     preload_speech: bool
     store: SqlStore | None = None
     """While the server runs."""
+    index: Index = field(init=False)
+    """Set with the store."""
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)
     listening: bool = False
     """A server that is only chatted with or tested never is, and so takes no real mail, message or tick."""

@@ -49,6 +49,7 @@ from antiphon.server.speech import call_capacity
 from antiphon.server.telephones import Telephones
 from antiphon.server.tools import open_toolbox
 from antiphon.server.vault import Vault
+from antiphon.server.watching.index import Index
 from antiphon.voice.calls import Calls
 
 _TOOLS_GRACE_S = 5
@@ -106,6 +107,7 @@ class Server:
         if self._tasks.closed:
             raise RuntimeError("A server runs once; make another.")
         self._host.store = store = await SqlStore.open(self._db)
+        self._host.index = Index(store)
         if store.engine.dialect.name == "sqlite":
             self._host.vault.path = Path(f"{store.engine.url.database}.key")
         try:
@@ -130,6 +132,7 @@ class Server:
         await self._models.close()
         store, self._host.store = self._host.store, None
         if store:
+            await self._host.index.close()
             await store.close()
 
     async def ready(self) -> None:
@@ -257,6 +260,7 @@ class Server:
         return self._companies.named(session.log.company).archive.recordings.new_path(session)
 
     async def _hang_up(self, *_: object) -> None:
+        self._host.stopping.set()
         self._telephones.switchboard.stop_dialling()
         await self._calls.close()
         await self._telephones.close()

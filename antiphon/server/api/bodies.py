@@ -120,7 +120,9 @@ class Handback(ByOperator):
 
 class ApprovalSearch(Given):
     app: _AppName | None = None
-    status: Status = "pending"
+    status: Status | Literal["closed"] = "pending"
+    """`closed` is any but `pending`."""
+    newest_first: bool = False
     limit: int = Field(default=50, ge=1, le=200)
     cursor: str | None = Field(default=None, pattern="^[0-9]{1,17}-call_[0-9a-f]{32}$")
     """The `next` of the page before."""
@@ -267,7 +269,7 @@ class SignedApproval(Approval):
 class Approvals(Answer):
     approvals: list[Approval]
     next: str | None
-    """The `cursor` for newer ones, if there are any."""
+    """The `cursor` for the next page, if there is one."""
 
 
 class PublicKeys(Answer):

@@ -6,6 +6,7 @@ from antiphon.server.api import palette
 from antiphon.server.api.apps import AppsApi
 from antiphon.server.api.calls import CallsApi
 from antiphon.server.api.companies import CompaniesApi
+from antiphon.server.api.conversations import ConversationsApi
 from antiphon.server.api.keys import KeysApi
 from antiphon.server.api.knowledge import KnowledgeApi
 from antiphon.server.api.me import MeApi
@@ -31,7 +32,8 @@ def operations_of(company: Company, companies: Companies, callers: Callers, entr
         *(each for api in accounts for each in api(company, companies, callers, entrance).operations()),
         *SessionsApi(archive, host.limits.file_bytes).operations(),
         *CallsApi(archive, host.telephones.switchboard, host.telephones.carriers).operations(),
-        *RunsApi(archive, company.runs, host.config.console.fence).operations(),
+        *ConversationsApi(archive, host).operations(),
+        *RunsApi(archive, company.runs, host).operations(),
         *OperatorsApi(archive).operations(),
         *KnowledgeApi(archive, company.apps.library).operations(),
         *(apps := AppsApi(company, companies)).operations(),

@@ -16,7 +16,7 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
 from antiphon.channels import http, wire
-from antiphon.server.api.access import CALLER, Caller, Scope
+from antiphon.server.api.access import CALLER, IDENTIFY, Caller, Scope
 from antiphon.server.api.bodies import Refusal
 
 ROOT = "/api/v1"
@@ -37,7 +37,7 @@ _OTHER_CONTENT = {
     BYTES: {},
     WAV: {},
     YAML: {},
-    EVENT_STREAM: {"schema": {"type": "string", "description": "Each event is a WebSocket frame, named by its type."}},
+    EVENT_STREAM: {"schema": {"type": "string", "description": "Each event is JSON, and is named by its type."}},
 }
 
 
@@ -90,6 +90,7 @@ def routes(
         async def handle(request: web.Request) -> web.StreamResponse:
             try:
                 if (operation := own_operations(request)[index]).needs:
+                    request[IDENTIFY] = lambda: identify(request, operation)
                     request[CALLER] = caller = await identify(request, operation)
                     if operation.needs != "caller":
                         caller.require(operation.needs)

@@ -43,9 +43,9 @@ class OperatorsApi:
         ]
 
     async def list_approvals(self, _: web.Request, query: bodies.ApprovalSearch) -> bodies.Approvals:
-        """List the calls that wait for an operator, in runs and conversations, oldest first."""
-        after = cursors.read(query.cursor)
-        found = await self._archive.approvals(app=query.app, status=query.status, after=after, limit=query.limit + 1)
+        """List the calls that wait for an operator, in runs and conversations; or those that have been decided."""
+        wanted = query.model_dump(include={"app", "status", "newest_first"})
+        found = await self._archive.approvals(**wanted, after=cursors.read(query.cursor), limit=query.limit + 1)
         last = found[query.limit - 1] if len(found) > query.limit else None
         cursor = cursors.write(last.asked_at, last.call) if last else None
         return bodies.Approvals(approvals=found[: query.limit], next=cursor)

@@ -1,22 +1,58 @@
 """The API's operations on runs."""
 
+from datetime import datetime
+from typing import Literal
+
 from aiohttp import web
 from yarl import URL
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Failed
-from antiphon.agents.fence import Fence, PrivateAddressError
+from antiphon.agents.fence import PrivateAddressError
 from antiphon.agents.session import Session
-from antiphon.server.api import bodies
+from antiphon.server.api import bodies, cursors
 from antiphon.server.api.access import caller_of
+from antiphon.server.api.conversations import Listing, page_of
 from antiphon.server.api.operations import IDEMPOTENCY_KEY, Operation
 from antiphon.server.archive import Archive
 from antiphon.server.background.runs import FENCED, Runs, run_of
+from antiphon.server.database.digests import Wanted
+from antiphon.server.host import Host
+
+RunStatus = Literal["queued", "running", "waiting", "done", "failed"]
+
+
+class RunSearch(Listing):
+    status: RunStatus | None = None
+
+
+class RunTrigger(bodies.Answer):
+    type: str
+    """`api`, `schedule`, `webhook` or `email`."""
+    name: str | None
+    """In the app's `triggers`."""
+
+
+class RunSummary(bodies.Answer):
+    id: str
+    app: str
+    status: RunStatus
+    trigger: RunTrigger
+    created_at: datetime
+    ended_at: datetime | None
+
+
+class RunSummaries(bodies.Answer):
+    runs: list[RunSummary]
+    next: str | None
+    """The `cursor` for older ones, if there are any."""
+    indexing: bool
+    """While this is true, as it is for a while after an upgrade, older ones may be missing."""
 
 
 class RunsApi:
-    def __init__(self, archive: Archive, runs: Runs, fence: Fence) -> None:
-        self._archive, self._runs, self._fence = archive, runs, fence
+    def __init__(self, archive: Archive, runs: Runs, host: Host) -> None:
+        self._archive, self._runs, self._host = archive, runs, host
 
     def operations(self) -> list[Operation]:
         one, run = "/runs/{run}", bodies.Run
@@ -31,6 +67,7 @@ class RunsApi:
                 keyed="optional",
                 needs="talk",
             ),
+            Operation("GET", "/runs", self.list_runs, RunSummaries, query=RunSearch, needs="read"),
             Operation("GET", one, self.read_run, run, needs="read"),
             Operation("POST", f"{one}/resume", self.resume_run, run, body=bodies.Resumption, needs="operate"),
             Operation("POST", f"{one}/cancel", self.cancel_run, run, needs="talk"),
@@ -45,9 +82,20 @@ class RunsApi:
         callback = body.callback.model_dump() if body.callback else None
         if callback and "host" not in caller_of(request).scopes:
             callback[FENCED], url = True, URL(callback["url"])
-            if self._fence.plainly_refuses(url.host or "", url.port):
+            if self._host.config.console.fence.plainly_refuses(url.host or "", url.port):
                 raise AntiphonError("forbidden", f"The callback cannot be used: {PrivateAddressError()}.")
         return bodies.Submitted(id=await self._runs.request(request.match_info["app"], body.input, key, callback))
+
+    async def list_runs(self, _: web.Request, query: RunSearch) -> RunSummaries:
+        """List runs, newest first."""
+        index, states = self._host.index, [query.status] if query.status else []
+        wanted = Wanted(company=self._archive.company, kind="run", app=query.app, states=states)
+        found, cursor = page_of(await index.find(wanted, cursors.read(query.cursor), query.limit + 1), query.limit)
+        listed = [
+            {"id": run.session, "app": run.app, "status": run.state, "created_at": run.at} | run.shown
+            for _, run in found
+        ]
+        return RunSummaries.model_validate({"runs": listed, "next": cursor, "indexing": index.is_filling})
 
     async def read_run(self, request: web.Request) -> bodies.Run:
         """See how far a run has got, what it waits for, or what came of it."""

@@ -35,6 +35,8 @@ class SqlStore:
         self._dialect = sqlite if engine.dialect.name == "sqlite" else postgresql
         self.queue: Queue | None = None
         """Without one, jobs are dropped."""
+        self.followers: set[Callable[[str], None]] = set()
+        """Each is given a session's id once something has been added to its log. It must not block."""
 
     @classmethod
     async def open(cls, url: str) -> Self:
@@ -74,6 +76,7 @@ class SqlStore:
             insert_new(db, tables.files, [_file_row(company, record.id, *each) for each in files])
 
         await self._run_with(company, jobs, insert)
+        self._announce(record.id)
 
     async def load_session(self, company: str, session: str) -> SessionRecord | None:
         row = await self.run(lambda db: db.execute(_records.filter_by(company=company, id=session)).first())
@@ -112,6 +115,11 @@ class SqlStore:
 
     async def append(self, company: str, session: str, events: Sequence[Event], jobs: Sequence[Job] = ()) -> None:
         await self._run_with(company, jobs, lambda db: write_events(db, company, session, events))
+        self._announce(session)
+
+    def _announce(self, session: str) -> None:
+        for follower in self.followers:
+            follower(session)
 
     async def open_sessions(
         self, company: str, app: str, *, quiet_since: datetime, channels: Collection[str] | None = None

@@ -99,6 +99,7 @@ approvals = Table(
     ForeignKeyConstraint(["session"], ["sessions.id"], name="approvals_session", ondelete="CASCADE"),
     Index("approvals_by_session", "session"),
     Index("approvals_by_status", "company", "status", "asked_at", "call"),
+    Index("approvals_by_time", "company", "asked_at", "call"),
 )
 
 # The value is JSON as text, which both databases can compare.

@@ -1,0 +1,1 @@
+"""What lets people watch sessions: the lists, the search, and a log as it grows."""
