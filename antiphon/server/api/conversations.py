@@ -26,6 +26,7 @@ State = Literal["open", "waiting", "taken_over", "ended"]
 _LIVE = timedelta(minutes=5)
 _UNENDED = ("open", "waiting", "taken_over")
 _IDENTIFY_EVERY_S = 1
+_LAST_SEQ = 2**31 - 1
 
 
 class Listing(bodies.Given):
@@ -114,7 +115,7 @@ class ConversationsApi:
         try:
             await response.prepare(request)
             try:
-                await self._stream(request, response, record.id, query.after)
+                await self._stream(request, response, record.id, min(query.after, _LAST_SEQ))
             except AntiphonError as error:
                 await _send(response, [{"type": "closed", "code": error.code, "message": error.message}])
         except OSError:  # The reader has gone, or has stopped reading.

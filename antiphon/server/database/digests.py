@@ -98,9 +98,10 @@ def find_lagging(db: sa.Connection, before: str | None) -> tuple[list[tuple[date
     session, event = tables.sessions.c, tables.events.c
     within = [session.id < before] if before else []
     last = db.execute(sa.select(session.id).where(*within).order_by(session.id.desc()).offset(_SLICE).limit(1)).scalar()
-    later = sa.exists().where(event.company == session.company, event.session == session.id)
-    query = sa.select(session.created_at, session.id).select_from(tables.sessions.outerjoin(digests))
-    query = query.where(digests.c.session.is_(None) | later.where(event.seq > digests.c.through), *within)
+    latest = sa.select(sa.func.max(event.seq)).where(event.company == session.company, event.session == session.id)
+    through = sa.select(digests.c.through).where(digests.c.session == session.id)
+    lags = sa.func.coalesce(through.scalar_subquery(), -1) < sa.func.coalesce(latest.scalar_subquery(), 0)
+    query = sa.select(session.created_at, session.id).where(lags, *within)
     return [(at, found) for at, found in db.execute(query.where(session.id >= last) if last else query)], last
 
 
