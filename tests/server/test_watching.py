@@ -219,14 +219,14 @@ async def test_a_watcher_reads_a_calls_captions_and_timing(serve, db):
 
 @on_sqlite
 async def test_a_watch_ends_when_its_session_is_deleted_its_key_is_revoked_or_the_server_stops(serve, db):
-    key = "the night shift's own key"
-    api = await connect(serve, shop(), config={"operators": {"night": {"key": key}}})
+    api = await connect(serve, shop())
+    key = await api("POST", "/keys", 201, json={"name": "night", "scopes": ["read"]})
     doomed, other = await api.open(), await api.open()
     deleted, last = await Watch.of(api, doomed), await Watch.of(api, other)
-    revoked = await Watch.of(api, other, headers={"Authorization": f"Bearer {key}"})
+    revoked = await Watch.of(api, other, headers={"Authorization": f"Bearer {key['key']}"})
 
     await api("DELETE", doomed, 204)
-    api.running.server._keys._operators.clear()
+    await api("DELETE", f"/keys/{key['id']}", 204)
 
     assert (await deleted.until(None))[-1]["code"] == "unknown_session"
     assert (await revoked.until(None))[-1]["code"] == "unauthorised"
