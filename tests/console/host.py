@@ -16,7 +16,6 @@ from tests.endpoint import chunk, saying
 
 PORT, MODEL_PORT, OTHER_PORT, PREFIX = 8080, 8081, 8082, "/help"
 API_KEY = "the key of the console's tests"
-OPERATOR_KEY = "the key of the operator Olga"
 USAGE = {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}
 
 
@@ -68,7 +67,6 @@ async def listening(site, port):
 @contextlib.asynccontextmanager
 async def serving(folder, app_files, port):
     config = {"recordings": f"{folder}/recordings", "console": {"addresses": ["127.0.0.1"]}}
-    config["operators"] = {"olga": {"key": OPERATOR_KEY}}
     settings = {"db": f"sqlite:///{folder}/console.db", "public_url": f"http://127.0.0.1:{port}{PREFIX}"}
     async with Server(app_files, config=config, api_key=API_KEY, preload_speech=False, **settings) as server:
         server.mount(mounted := web.Application(), PREFIX)

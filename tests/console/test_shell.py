@@ -2,11 +2,10 @@
 
 from playwright.sync_api import expect
 
-from tests.console.host import OPERATOR_KEY
 from tests.console.user import MODEL, TOOLS, URL
 
 
-def test_an_operators_key_leads_only_to_its_pages_and_counts_the_approvals_that_wait(host, visit):
+def test_a_viewer_is_offered_no_way_to_change_anything_and_sees_how_many_approvals_wait(host, visit):
     refund = {
         "description": "Refund",
         "http": {"url": f"{TOOLS}/refund"},
@@ -19,15 +18,16 @@ def test_an_operators_key_leads_only_to_its_pages_and_counts_the_approvals_that_
     host.api("POST", f"/sessions/{session}/messages", {"text": "My money back, please"})
     waiting = len(host.api("GET", "/approvals")["approvals"])
 
-    tab = visit("/variables", key=OPERATOR_KEY)
+    tab = visit("/store", role="viewer")
 
     expect(tab.heading("Your role does not allow this page")).to_be_visible()
-    expect(tab.sidebar.get_by_role("link")).to_have_text(["Conversations", f"Approvals{waiting} waiting", "Runs"])
+    pages = ["Apps", "Knowledge", "Tools", "Variables", "Conversations", f"Approvals{waiting} waiting", "Runs", "Usage"]
+    expect(tab.sidebar.get_by_role("link")).to_have_text(pages)
     expect(tab.go("/apps/%").heading("There is no such page")).to_be_visible()
     answer = tab.page.goto(f"{URL}/console")
-    assert (answer.url, "frame-ancestors 'none'" in answer.headers["content-security-policy"]) == (
-        f"{URL}/console/",
-        True,
-    )
+    assert answer.url == f"{URL}/console/"
+    assert "frame-ancestors 'none'" in answer.headers["content-security-policy"]
+    expect(tab.link("till")).to_be_visible()
+    expect(tab.main.get_by_role("button")).to_have_count(0)
     host.api("DELETE", f"/sessions/{session}")
     host.api("DELETE", "/apps/till")

@@ -21,12 +21,13 @@ interface Tool {
 
 const KINDS = { python: "Python", http: "HTTP", mcp: "MCP", builtin: "Built-in" };
 
+const pace = (all?: { tools: Tool[] }) => (all?.tools.some((tool) => tool.error) ? 1000 : 10_000);
 const inBuilder = (tool: Tool) => path`#/apps/${tool.app}/build?tool=${tool.name}`;
 const wordsOf = (tool: Tool) =>
   [tool.name, tool.description, ...tool.functions.map((each) => each.name)].join(" ").toLowerCase();
 
 export default function Tools() {
-  const tools = useApi<{ tools: Tool[] }>("/tools", { everyMs: 5000 });
+  const tools = useApi<{ tools: Tool[] }>("/tools", { everyMs: pace });
   const [search, setSearch] = useSearch("search");
   const [app, setApp] = useSearch("app");
   return (
