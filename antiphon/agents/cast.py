@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from antiphon.agents.app.definition import App
+from antiphon.agents.app.fixed_steps import CallTool
 from antiphon.agents.draft import Draft
 from antiphon.agents.flow.calls import Call
 from antiphon.agents.flow.prompt import Prompt
-from antiphon.agents.flow.standing import Standing
+from antiphon.agents.flow.standing import Move, Standing
 from antiphon.agents.knowledge.library import Library
+from antiphon.agents.meter import Report
 from antiphon.agents.models.protocol import Model, ModelRequest
 from antiphon.agents.tasks import Tasks
 from antiphon.agents.tools.notary import Notary
@@ -32,5 +34,15 @@ class Cast:
         offers = Offers(self.toolbox, standing, agent, parent)
         return Prompt(standing, agent, parent, offers.shown, datetime.now(UTC))
 
-    def draft(self, agent: str, request: ModelRequest, seconds: float) -> Draft:
-        return Draft.ask(agent, self.models[self.app.agents[agent].model], request, seconds, self.tasks, self.library)
+    def draft(self, agent: str, request: ModelRequest, seconds: float, report: Report) -> Draft:
+        model = self.models[self.app.agents[agent].model]
+        return Draft.ask(agent, model, request, seconds, self.tasks, report, self.library)
+
+    def spends_next(self, standing: Standing) -> bool:
+        """Whether the next move asks a model, or makes a new call of a tool that has a cost."""
+        name, step = standing.place.step, self.app.step(standing.place.step)
+        if standing.move is not Move.ACT or not (step and step.enabled):
+            return False
+        if isinstance(step, CallTool) and not standing.place.begun:
+            return any(tool.settings.cost for tool in self.toolbox.under(step.tool.partition(".")[0]))
+        return name in self.app.agents

@@ -1,6 +1,7 @@
-"""One answer as it streams from a model. It can reach no tool, log or line, so dropping it leaves no trace."""
+"""One answer as it streams from a model. It can reach no tool, log or line, so dropping it changes nothing."""
 
 import asyncio
+import contextlib
 import logging
 import uuid
 from collections.abc import AsyncIterator, Callable
@@ -10,12 +11,15 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Source, Timing
 from antiphon.agents.knowledge.library import Library
 from antiphon.agents.knowledge.lookup import Incomplete, completed
+from antiphon.agents.meter import Fate, Report
+from antiphon.agents.models.attempts import attempts_noted
 from antiphon.agents.models.protocol import Completion, Model, ModelRequest
 from antiphon.agents.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
 TIMEOUT = "Total response timeout exceeded"
+_ADOPTION_S = 30
 
 
 class Draft:
@@ -38,6 +42,9 @@ class Draft:
         self.heeded: int | None = None
         """If a caller cut it, how many characters they had heard when they began to speak."""
         self.timing: Timing | None = None
+        self.report: Report = lambda _attempts, _fate: None
+        """Is told what it took, whatever becomes of it."""
+        self._wanted = asyncio.Event()
         self._pieces: list[str] = []
         self._grown = asyncio.Event()
         self._writing: asyncio.Task[None] | None = None
@@ -56,12 +63,17 @@ class Draft:
         request: ModelRequest,
         seconds: float,
         tasks: Tasks,
+        report: Report,
         library: Library | None = None,
     ) -> Self:
         draft = cls(agent, request)
-        draft.deadline += seconds
-        draft._writing = tasks.start(draft._write(model, request, library))
+        draft.deadline, draft.report = draft.deadline + seconds, report
+        draft._writing = tasks.start(draft._write_and_report(model, request, library))
         return draft
+
+    def adopt(self) -> None:
+        """Until this, it may yet be dropped."""
+        self._wanted.set()
 
     @property
     def text(self) -> str:
@@ -107,6 +119,22 @@ class Draft:
             self._writing.cancel()
         self.outcome = error
         self._wake_readers()
+
+    @property
+    def _fate(self) -> Fate:
+        if isinstance(self.outcome, AntiphonError):
+            return "failed"
+        return "dropped" if not self._wanted.is_set() else "used" if self.outcome else "interrupted"
+
+    async def _write_and_report(self, model: Model, request: ModelRequest, library: Library | None) -> None:
+        with attempts_noted() as attempts, contextlib.suppress(TimeoutError):
+            try:
+                await self._write(model, request, library)
+                if self._fate == "dropped":
+                    async with asyncio.timeout(_ADOPTION_S):
+                        await self._wanted.wait()
+            finally:
+                self.report(attempts, self._fate)
 
     async def _write(self, model: Model, request: ModelRequest, library: Library | None) -> None:
         completion, deadline = Completion(), asyncio.timeout_at(self.deadline)

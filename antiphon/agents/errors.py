@@ -30,6 +30,7 @@ Code = Literal[
     "session_ended",
     "speech_failed",
     "speech_unavailable",
+    "spending_limit",
     "step_failed",
     "storage_failed",
     "template_failed",

@@ -11,7 +11,7 @@ from antiphon.agents.events import Event, Notice, UserSaid
 from antiphon.agents.files.folder import Folder
 from antiphon.agents.flow.standing import Standing
 from antiphon.agents.jobs import jobs_for
-from antiphon.agents.models.protocol import Usage
+from antiphon.agents.meter import Meter, Tab
 from antiphon.agents.store import SessionRecord, Store
 
 Follower = Callable[[Event | Notice], None]
@@ -19,7 +19,13 @@ Follower = Callable[[Event | Notice], None]
 
 class Log:
     def __init__(
-        self, store: Store, company: str, record: SessionRecord, standing: Standing, events: Sequence[Event]
+        self,
+        store: Store,
+        company: str,
+        record: SessionRecord,
+        standing: Standing,
+        events: Sequence[Event],
+        meter: Meter,
     ) -> None:
         self._store, self.session, self.standing = store, record.id, standing
         self._record, self.channel, self.company = record, record.channel, company
@@ -27,6 +33,7 @@ class Log:
         self._writing, self._grown = asyncio.Lock(), asyncio.Event()
         self.erased = False
         self.folder = Folder(store, company, record.id)
+        self.tab = Tab(meter, record.app, record.id)
         self.events: list[Event] = []
         self.messages: dict[str, UserSaid] = {}
         self.on_growth: Callable[[], None] = lambda: None
@@ -73,6 +80,7 @@ class Log:
                 if error.code == "session_conflict":
                     await self._read_on()
                 raise
+            self.tab.add_events(numbered)
             self._extend(numbered)
 
     async def catch_up(self) -> None:
@@ -93,15 +101,11 @@ class Log:
         for other in [each for each in latest if each.id != self.session][:most]:
             yield await self._store.read(company, other.id)
 
-    async def add_usage(self, model: str, usage: Usage | None) -> None:
-        if usage:
-            await self._store.add_usage(self.company, "" if self.erased else self.session, usage.model or model, usage)
-
     async def erase(self) -> None:
         """Delete the session from the store. What a tool that is still running adds is then kept only in memory."""
         async with self._writing:
             await self._store.delete_session(self.company, self.session)
-            self.erased = True
+            self.erased, self.tab.session = True, ""
 
     async def _read_on(self) -> None:
         self._extend(await self._store.read(self.company, self.session, after=len(self.events)))

@@ -7,6 +7,7 @@ DEFAULT_VOICES = {"en": "en_US-ljspeech-medium", "ru": "ru_RU-denis-medium"}
 Phrase = Literal[
     "failed",
     "limit_exceeded",
+    "spending_limit",
     "step_failed",
     "confirm",
     "repeat_running",
@@ -41,6 +42,7 @@ _PHRASES: dict[str, dict[Phrase, str]] = {
     "en": {
         "failed": "Sorry, something went wrong. Could you say that again?",
         "limit_exceeded": "Sorry, I could not finish that. Could we take it one step at a time?",
+        "spending_limit": "Sorry, I am not available at the moment. Please try again later.",
         "step_failed": "Sorry, I could not do that.",
         "confirm": "Shall I go ahead?",
         "repeat_running": "The same action is already under way, so this would do it twice.",
@@ -73,6 +75,7 @@ _PHRASES: dict[str, dict[Phrase, str]] = {
     "ru": {
         "failed": "Извините, что-то пошло не так. Повторите, пожалуйста.",
         "limit_exceeded": "Извините, не получилось довести это до конца. Давайте попробуем по шагам.",
+        "spending_limit": "Извините, сейчас я не могу ответить. Пожалуйста, обратитесь позже.",
         "step_failed": "Извините, сделать это не получилось.",
         "confirm": "Выполнить?",
         "repeat_running": "Такое же действие уже выполняется, поэтому оно повторится.",
@@ -105,6 +108,7 @@ _PHRASES: dict[str, dict[Phrase, str]] = {
 }
 _APOLOGIES: dict[str, Phrase] = {
     "limit_exceeded": "limit_exceeded",
+    "spending_limit": "spending_limit",
     "step_failed": "step_failed",
     "declined": "declined",
     "expired": "declined",

@@ -116,6 +116,8 @@ class Reply:
 
     async def _make(self, move: Move) -> None:
         standing = self._standing
+        if self._cast.spends_next(standing) or (move is Move.GREET and self._speaker() and not standing.approach):
+            self._log.tab.check()
         if move is Move.GREET:
             await self._greet()
         elif move is Move.ASK:
@@ -196,6 +198,7 @@ class Reply:
             if standing.move is not Move.ACT:
                 return
         seen, draft = standing.seq, self._draft(name)
+        draft.adopt()
         if (speaker := self._speaker()) and (allowed_ms := agent.voice.llm_timeout_ms):
             draft.expect_output_by(lambda: max(draft.began, speaker.filler_start or 0) + allowed_ms / 1000)
         said: list[Event] = []
@@ -213,7 +216,7 @@ class Reply:
                 said = [await self.delivery.say(name, goodbye)]
                 completion = None if self.delivery.stopped.done() else completion
         else:
-            output, completion = await self._unless_stopped(think(cast, self._log, draft))
+            output, completion = await self._unless_stopped(think(cast, draft))
             text, sources = "", behind_answer(self._log, name, draft.sources)
         failure = draft.outcome if isinstance(draft.outcome, AntiphonError) else None
 
@@ -232,8 +235,6 @@ class Reply:
             return [*said, StepFinished(step=name, input=asked, output=output, next=agent.next, sources=passed_on)]
 
         await self._log.commit(events)
-        if agent.speaks and isinstance(draft.outcome, Completion):
-            await self._log.add_usage(agent.model, draft.outcome.usage)
         if failure:
             raise failure
         if agent.speaks and not (text or self.delivery.stopped.done() or (completion and completion.calls)):
@@ -254,14 +255,16 @@ class Reply:
             return offered
         if offered:
             offered.stop()
-        return self._cast.draft(name, request, self._stopwatch.left_for(self._app.agents[name]))
+        agent = self._app.agents[name]
+        report = self._log.tab.report(name, "reply" if agent.speaks else "step", self._standing.seq)
+        return self._cast.draft(name, request, self._stopwatch.left_for(agent), report)
 
     async def _fail(self, error: AntiphonError, *, in_step: bool) -> bool:
         """Return whether there is something new to go on with."""
         logger.warning("Session %s: %s%s", self._log.session, error, f" {error.__cause__}" if error.__cause__ else "")
         self.delivery.forget()
         standing = self._standing
-        if standing.is_run and error.code in failures.STORAGE:
+        if standing.is_run and error.code in failures.NO_STEPS_FAULT:
             return False  # Its job takes it up again.
         recovery = failures.recovery(standing, error) if in_step else None
         failure, events = failures.giving_up(standing, error, in_step=in_step)
@@ -271,9 +274,11 @@ class Reply:
         except AntiphonError:
             stored = False
             self._log.announce(Trouble(failure.code, failure.message))
+        # A call that can end at the limit has last words of its own.
+        unsaid = error.code == "model_timeout" or (error.code == "spending_limit" and not standing.open)
         if isinstance(recovery, StepRetried):
             await asyncio.wait([self.delivery.stopped], timeout=failures.pause_before_retry(standing))
-        elif not recovery and error.code != "model_timeout":
+        elif not (recovery or unsaid):
             with contextlib.suppress(AntiphonError):
                 apology = self._app.phrase(apology_for(error.code))
                 await self.delivery.speak_only(Draft.fixed(self._agent, apology))

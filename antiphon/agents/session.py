@@ -62,7 +62,13 @@ class Session:
     @property
     def parked(self) -> bool:
         """Whether nothing more will happen until a person acts or a time comes."""
-        return not (self._reply or self._wanting_floor or self._standing.move or self._actions.busy or self._overdue())
+        moving = self._standing.move and not self.held
+        return not (self._reply or self._wanting_floor or moving or self._actions.busy or self._overdue())
+
+    @property
+    def held(self) -> bool:
+        """Whether it is a run that waits at the spending limit. It has no user to ask again, so it is not refused."""
+        return self._standing.is_run and self.log.tab.is_spent and self._cast.spends_next(self._standing)
 
     def follow(self, cast: Cast) -> None:
         """The app has changed. A reply in progress goes on as it began, but its calls are checked against this."""
@@ -81,9 +87,11 @@ class Session:
         name, busy = standing.place.step or "", any(call.working for call in standing.open.values())
         if standing.move is Move.ACT and name in self.app.agents and self.app.agents[name].enabled and not busy:
             with contextlib.suppress(AntiphonError):  # The reply will report it.
+                self.log.tab.check()
                 if self._cast.toolbox.is_ready(self.app, name):
-                    request = self._cast.prompt(standing, name).request()
-                    return self._cast.draft(name, request, self.app.agents[name].limits.seconds)
+                    agent, request = self.app.agents[name], self._cast.prompt(standing, name).request()
+                    report = self.log.tab.report(name, "reply" if agent.speaks else "step", said.seq)
+                    return self._cast.draft(name, request, agent.limits.seconds, report)
         return None
 
     async def accept(
@@ -314,7 +322,7 @@ class Session:
         if not due:  # Or a call could start after the timeout.
             self._actions.wake()
         if not (self._reply or self._wanting_floor):
-            if self._standing.move and not self._tasks.closed:
+            if self._standing.move and not (self._tasks.closed or self.held):
                 self._begin()
             self._offer(None)
         self._announce_idle()

@@ -19,6 +19,7 @@ from antiphon.agents.events import Attachment, Event, Failed, Triggered, VarsGiv
 from antiphon.agents.flow.standing import Standing
 from antiphon.agents.jobs import first_jobs
 from antiphon.agents.log import Log
+from antiphon.agents.meter import Counted, Meter, Tab
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.session import Session
 from antiphon.agents.store import SessionRecord, Store
@@ -33,9 +34,11 @@ VariablesFor = Callable[[Json], Mapping[str, str]]
 
 
 class Sessions:
-    def __init__(self, store: Store, company: str, name: str) -> None:
+    def __init__(self, store: Store, company: str, name: str, meter: Meter) -> None:
         """Call `run_on` before anything else."""
         self._store, self._company, self._name = store, company, name
+        self.tab = Tab(meter, name)
+        """For what belongs to no one session."""
         self._version, self._definitions = "", dict[str, Json]()
         self._variables: VariablesFor = lambda _: {}
         self._casts, self._run_casts = dict[str, Cast](), dict[str, Cast]()
@@ -92,6 +95,8 @@ class Sessions:
         events = [event.model_copy(update={"seq": seq}) for seq, event in enumerate([*events, *first], 1)]
         jobs = first_jobs(record, Standing(self._cast_for(record)[0].app, {}))
         await self._store.create_session(self._company, record, events, jobs, files)
+        self.tab.add(Counted("run" if channel == RUN else "conversation"))
+        self.tab.add_events(events)
         return await self._enliven(record, events), token
 
     async def claim(self, user_id: str) -> tuple[Session, str] | None:
@@ -126,7 +131,7 @@ class Sessions:
     async def _enliven(self, record: SessionRecord, events: list[Event]) -> Session:
         if not (session := self.live(record.id)):
             cast, fault = self._cast_for(record)
-            log = Log(self._store, self._company, record, Standing(cast.app, record.user), events)
+            log = Log(self._store, self._company, record, Standing(cast.app, record.user), events, self.tab.meter)
             self._live[record.id] = session = Session(record, cast, log)
             if fault:
                 await _end_for_change(session, fault)

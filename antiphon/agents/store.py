@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 from pydantic import JsonValue
 
 from antiphon.agents.events import Attachment, Event
-from antiphon.agents.models.protocol import Json, Usage
+from antiphon.agents.models.protocol import Json
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,5 +98,3 @@ class Store(Protocol):
 
     async def read_file(self, company: str, file: str) -> bytes:
         """Raises with `unknown_file` if it has been deleted."""
-
-    async def add_usage(self, company: str, session: str, model: str, usage: Usage) -> None: ...

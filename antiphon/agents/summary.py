@@ -28,7 +28,7 @@ async def summarise(cast: Cast, log: Log) -> None:
     try:
         for name in [name for name, agent in cast.app.agents.items() if agent.context.summary]:
             active = name == standing.place.step or name in standing.place.finished
-            if not active or not (pieces := cast.prompt(standing, name).due_for_summary()):
+            if not active or log.tab.is_spent or not (pieces := cast.prompt(standing, name).due_for_summary()):
                 continue
             earlier = standing.summaries.get(name)
             material = {"summary so far": earlier and earlier.text, "messages": as_messages(pieces)}
@@ -37,7 +37,8 @@ async def summarise(cast: Cast, log: Log) -> None:
                 {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
             ]
             request = ModelRequest(messages=messages, _user=standing.user, _background=background_of(standing))
-            text, _ = await think(cast, log, cast.draft(name, request, _SECONDS))
+            report = log.tab.report(name, "summary", standing.seq)
+            text, _ = await think(cast, cast.draft(name, request, _SECONDS, report))
             if text:
                 await log.append(Summarised(agent=name, text=str(text)[:_MAX_CHARACTERS], through=pieces[-1].at))
     except AntiphonError as error:

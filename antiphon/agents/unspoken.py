@@ -10,16 +10,15 @@ from pydantic_core import from_json
 from antiphon.agents.cast import Cast
 from antiphon.agents.draft import Draft
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.log import Log
 from antiphon.agents.models.protocol import Completion, Json
 from antiphon.agents.schemas import fault_in
 
 _FENCED = re.compile(r"```\w*\s*(.*)```", re.DOTALL)
 
 
-async def think(cast: Cast, log: Log, draft: Draft) -> tuple[JsonValue, Completion]:
+async def think(cast: Cast, draft: Draft) -> tuple[JsonValue, Completion]:
     """The draft's text, or its value if the request has a schema. Cancelling is safe."""
-    completion, request = await _finished(cast, log, draft), draft.sent
+    completion, request = await _finished(draft), draft.sent
     assert request
     if request.output is None:
         if not (draft.text.strip() or completion.calls):
@@ -32,8 +31,8 @@ async def think(cast: Cast, log: Log, draft: Draft) -> tuple[JsonValue, Completi
             {"role": "user", "content": f"That does not fit the schema: {fault}. Answer again with only the JSON."},
         ]
         again = dataclasses.replace(request, messages=[*request.messages, *correction])
-        draft = cast.draft(draft.agent, again, draft.deadline - asyncio.get_running_loop().time())
-        await _finished(cast, log, draft)
+        draft = cast.draft(draft.agent, again, draft.deadline - asyncio.get_running_loop().time(), draft.report)
+        await _finished(draft)
         value, fault = _read(draft.text, request.output)
     if fault:
         # The fault quotes the answer, which is not for the user.
@@ -43,7 +42,8 @@ async def think(cast: Cast, log: Log, draft: Draft) -> tuple[JsonValue, Completi
     return value, Completion()
 
 
-async def _finished(cast: Cast, log: Log, draft: Draft) -> Completion:
+async def _finished(draft: Draft) -> Completion:
+    draft.adopt()
     try:
         async for _ in draft.pieces():
             pass
@@ -52,7 +52,6 @@ async def _finished(cast: Cast, log: Log, draft: Draft) -> Completion:
         raise
     if not isinstance(draft.outcome, Completion):
         raise draft.outcome or AntiphonError("model_failed", "The model's answer was stopped.")
-    await log.add_usage(cast.app.agents[draft.agent].model, draft.outcome.usage)
     return draft.outcome
 
 

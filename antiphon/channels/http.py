@@ -17,6 +17,7 @@ TRANSFER_S = 300
 MAX_JSON_BYTES = 256_000
 _STATUS: dict[Code, int] = {
     "unauthorised": 401,
+    "spending_limit": 402,
     "forbidden": 403,
     "unknown_app": 404,
     "unknown_approval": 404,

@@ -18,6 +18,7 @@ from antiphon.channels import wire
 from antiphon.channels.served import Served
 from antiphon.channels.websocket.frames import frame_for
 from antiphon.server.api import bodies
+from antiphon.server.billing.books import Books
 from antiphon.server.database.approvals import StoredApproval, find_approvals
 from antiphon.server.database.store import SqlStore
 from antiphon.server.recordings import Recordings
@@ -28,7 +29,8 @@ class Archive:
         self.apps, self.company, self.recordings = apps, company, recordings
         self.opened: SqlStore | None = None
         self.notary: Notary
-        """Set when the store is opened."""
+        self.books: Books
+        """These two are set when the store is opened."""
 
     @property
     def store(self) -> SqlStore:
@@ -84,6 +86,7 @@ class Archive:
     async def delete(self, session_id: str) -> None:
         await self.record(session_id)
         await self.recordings.delete(session_id)  # First, so that a failure here can be tried again.
+        await self.books.flush()  # Or a later run with this id could be given its prompts.
         if not self.live(session_id):
             await self.store.delete_session(self.company, session_id)
         if live := self.live(session_id):  # Also if it was resumed meanwhile.

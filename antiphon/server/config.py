@@ -11,6 +11,7 @@ from antiphon.channels.asterisk.host import AsteriskHost
 from antiphon.channels.limits import ClientLimits
 from antiphon.channels.sip.host import SipHost
 from antiphon.server.accounts.settings import SignInSettings
+from antiphon.server.billing.plans import Currency
 from antiphon.server.confinement.allowed import Allowed
 
 _ICE_URL = re.compile(r"(stuns?|turns?):[^\s/]+")
@@ -70,6 +71,8 @@ class ServerConfig(Settings):
     """Whose `X-Forwarded-For` is believed."""
     recordings: Text = "recordings"
     """The folder for calls' recordings."""
+    currency: Currency = "USD"
+    """Of the prices that apps state, for a company that has no plan."""
     operators: dict[Text, Operator] = {}
     """The people who may approve calls and take over conversations, each with their own key to the API."""
     console: Allowed = Allowed()

@@ -11,6 +11,7 @@ from antiphon.agents.app.definition import App
 from antiphon.agents.tasks import Tasks
 from antiphon.agents.tools.toolbox import Toolbox
 from antiphon.channels.limits import Limits
+from antiphon.server.billing.books import Books
 from antiphon.server.config import ServerConfig
 from antiphon.server.database.store import SqlStore
 from antiphon.server.knowledge.libraries import Libraries
@@ -27,6 +28,7 @@ class Host:
     public_url: URL | None
     limits: Limits
     vault: Vault
+    books: Books
     models: Models
     libraries: Libraries
     calls: Calls

@@ -86,7 +86,15 @@ class Models:
             fence = settings._fence if settings.base_url else None  # Or its refusals would trip a file's breaker.
             breaker = self._breakers[settings.local, settings.base_url, settings.model, settings.api_key, fence]
             first_output_s = settings.fallback_after_s if settings.fallback else None
-            choices[name] = Choice(name, model, breaker, first_output_s, source.is_reachable)
+            choices[name] = Choice(
+                name,
+                model,
+                breaker,
+                first_output_s,
+                source.is_reachable,
+                settings.local or settings.model,
+                settings.price,
+            )
         models |= {name: Resilient([choices[each] for each in app.with_fallbacks(name)], screen) for name in choices}
         if screen:
             self._tasks.start(self._read_prompts(cast))
@@ -138,7 +146,9 @@ class Models:
         await self._closing.aclose()
 
     async def _endpoint(self, settings: ModelSettings, closing: contextlib.AsyncExitStack) -> Endpoint:
-        options = settings.model_dump(exclude={"local", "context_tokens", "fallback", "fallback_after_s", "vision"})
+        options = settings.model_dump(
+            exclude={"local", "context_tokens", "fallback", "fallback_after_s", "vision", "price"}
+        )
         endpoint = await asyncio.to_thread(Endpoint, **options, fence=settings._fence)
         closing.push_async_callback(endpoint.close)
         return endpoint

@@ -32,6 +32,7 @@ from antiphon.server.accounts.callers import Callers
 from antiphon.server.accounts.entrance import link_at, set_up_token
 from antiphon.server.api.bodies import Run
 from antiphon.server.archive import Archive
+from antiphon.server.billing.books import Books
 from antiphon.server.companies.directory import Companies
 from antiphon.server.config import ServerConfig
 from antiphon.server.confinement.preparing import Prepared
@@ -85,6 +86,7 @@ class Server:
             public_url=self._public_url,
             limits=Limits(settings.limits, [ipaddress.ip_network(each, False) for each in settings.proxies]),
             vault=Vault(os.environ.get(vault.VARIABLE, "").strip()),
+            books=Books(settings.currency),
             models=self._models,
             libraries=Libraries(),
             calls=self._calls,
@@ -111,6 +113,7 @@ class Server:
         if store.engine.dialect.name == "sqlite":
             self._host.vault.path = Path(f"{store.engine.url.database}.key")
         try:
+            await self._host.books.open(store)
             await self._companies.open()
             await self._begin_chores()
         except BaseException:
@@ -128,6 +131,7 @@ class Server:
         await self._tasks.close()  # What the last tools began.
         for company in self._companies:
             await company.close()
+        await self._host.books.close()
         await self._host.libraries.close()
         await self._models.close()
         store, self._host.store = self._host.store, None

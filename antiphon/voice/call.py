@@ -11,6 +11,7 @@ from antiphon.agents import events
 from antiphon.agents.draft import Draft
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import CallState, Caption, Event, Notice, Timing, Trouble
+from antiphon.agents.phrases import Phrase
 from antiphon.agents.session import Session
 from antiphon.agents.tasks import Tasks
 from antiphon.agents.tools.consent import is_nod
@@ -33,6 +34,7 @@ log = logging.getLogger(__name__)
 _STARVED_S = 0.4
 _RECOGNITION_S = 15.0
 _LAST_WORDS_S = 30
+_LIMIT_CHECK_S = 0.25
 
 _Away = Literal["on_hold", "keying", "transferring"]
 
@@ -72,7 +74,7 @@ class Call:
             session.speaker = self
             self._signal(manner_for(self._standing))
             self._errands.put_nowait(session.advance)
-            for work in (self._listen(), self._run_errands(), self._keep_time()):
+            for work in (self._listen(), self._run_errands(), self._keep_time(), self._keep_to_limit()):
                 self._tasks.start(work).add_done_callback(lambda _: self._line.hang_up())
             try:
                 await self._line.closed.wait()
@@ -178,9 +180,28 @@ class Call:
                 async with asyncio.timeout_at(began + voice_for(self._standing).longest_call_s):
                     await self._session.log.growth()
         await self._session.interrupt()
+        await self._say_last("too_long")
+
+    async def _keep_to_limit(self) -> None:
+        """Past the spending limit the call ends at the first lull in which nothing is open and no operator has it."""
+        session, standing = self._session, self._standing
+        while not (session.log.tab.is_spent and self._in_a_lull):  # noqa: ASYNC110 (any node may reach the limit)
+            await asyncio.sleep(_LIMIT_CHECK_S)
+        if standing.trigger.get("type") == "call" and (overflow := session.app.phone.overflow):
+            await self._say_last("transferring")
+            with contextlib.suppress(ToolError):
+                await self.transfer(overflow)
+        await self._say_last("spending_limit")
+
+    @property
+    def _in_a_lull(self) -> bool:
+        busy = self._committing or self._away or self._standing.open or self._standing.takeover
+        return self._session.parked and isinstance(self._turns.user, Quiet) and not busy
+
+    async def _say_last(self, phrase: Phrase) -> None:
         with contextlib.suppress(TimeoutError):  # A caller who has the call on hold would never hear them.
             async with asyncio.timeout(_LAST_WORDS_S):
-                await self._session.remark(self._session.app.phrase("too_long"), last=True, interruptible=False)
+                await self._session.remark(self._session.app.phrase(phrase), last=True, interruptible=False)
 
     def _follow(self, item: Event | Notice) -> None:
         match item:

@@ -13,6 +13,7 @@ from antiphon.agents.tasks import Tasks
 from antiphon.voice.call import Call
 from antiphon.voice.engines import Engines
 from antiphon.voice.line import Line
+from antiphon.voice.minutes import metered
 from antiphon.voice.recorder import recorded
 
 log = logging.getLogger(__name__)
@@ -88,7 +89,8 @@ class Calls:
             if not line.closed.is_set():
                 ready, path = loaded.result(), self._recording_of(session)
                 async with recorded(line, path) if path else contextlib.nullcontext(line) as used:
-                    await Call(session, used, ready).run()
+                    with metered(session.log.tab):
+                        await Call(session, used, ready).run()
         except AntiphonError as error:
             log.warning("Session %s: %s", session.id, error)
             session.log.announce(Trouble(error.code, error.message))

@@ -9,6 +9,7 @@ from yarl import URL
 from antiphon.agents.app.carriers import Asterisk, Twilio
 from antiphon.agents.app.forms import FILE_ONLY, Kind, form, picks, shown
 from antiphon.agents.app.messengers import AmoCrm, Salesbot, Telegram, WhatsApp
+from antiphon.agents.app.prices import Price
 from antiphon.agents.app.settings import HttpUrl, Outgoing, Secret, Settings, Text, checked, is_http_url, or_own, refuse
 from antiphon.agents.app.sip import Sip
 
@@ -24,7 +25,7 @@ class ModelSettings(Outgoing):
     """Either `base_url` and `model`, or `local`."""
 
     model_config = form(
-        "base_url model api_key local fallback",
+        "base_url model api_key local price fallback",
         kinds=[
             Kind("An endpoint", start={"base_url": "https://api.openai.com/v1"}, keys=sorted(_ENDPOINT_KEYS)),
             Kind("On this server", start={"local": EMBEDDED_MODEL}, keys=["local", "context_tokens"]),
@@ -51,6 +52,8 @@ class ModelSettings(Outgoing):
     """Another of the app's models, which answers when this one fails."""
     fallback_after_s: float = Field(default=10, gt=0)
     """How long this one may stay silent before that is asked."""
+    price: Price | None = None
+    """What its tokens cost, unless the company's plan says."""
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:

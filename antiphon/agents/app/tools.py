@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, JsonValue, TypeAdapter, ValidationE
 
 from antiphon.agents.app.builtins import Builtin
 from antiphon.agents.app.forms import FILE_ONLY, Kind, form, picks, shown
+from antiphon.agents.app.prices import Amount
 from antiphon.agents.app.settings import HttpUrl, Mistake, Outgoing, Secret, Settings, Text, checked, refuse, suggestion
 from antiphon.agents.app.values import NameOrFunction, Schema, broken_rule, options_of, templated
 from antiphon.agents.app.voice import Fillers
@@ -245,6 +246,8 @@ class ToolSettings(Settings):
     """Whether running it twice with one call id is the same as running it once."""
     fillers: Fillers | None = None
     """Spoken on a call while it runs, in place of the agent's."""
+    cost: Amount | None = None
+    """What each call costs."""
     timeout_s: float = Field(default=20, gt=0, le=86400)
     max_result_characters: int = Field(default=8000, ge=100)
     """A longer result is cut."""

@@ -7,8 +7,8 @@ from antiphon.agents.events import Ended, Event, Failed, StepFinished, StepRetri
 from antiphon.agents.flow.calls import Call
 from antiphon.agents.flow.standing import Standing
 
-STORAGE = ("storage_failed", "session_conflict")
-"""These are the server's faults, and never a step's."""
+NO_STEPS_FAULT = ("storage_failed", "session_conflict", "spending_limit")
+"""The flow stays where it is, and can go on from there."""
 _PASSING = ("step_failed", "model_failed", "model_timeout", "model_unavailable", "empty_reply", "bad_output")
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.5, 30
 
@@ -16,7 +16,7 @@ _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.5, 30
 def recovery(standing: Standing, error: AntiphonError) -> StepRetried | StepFinished | None:
     """What the present step has provided for it."""
     name, step = standing.place.step, standing.app.step(standing.place.step)
-    if not (name and step) or error.code in STORAGE:
+    if not (name and step) or error.code in NO_STEPS_FAULT:
         return None
     if error.code in _PASSING and len(standing.place.tries) < step.retries:
         return StepRetried(step=name, error=error.message)
@@ -30,7 +30,7 @@ def pause_before_retry(standing: Standing) -> float:
 def giving_up(standing: Standing, error: AntiphonError, *, in_step: bool) -> tuple[Failed, list[Event]]:
     """The failure as the user is shown it, and all that is to be stored."""
     app, name = standing.app, standing.place.step
-    step, in_step = app.step(name), in_step and error.code not in STORAGE
+    step, in_step = app.step(name), in_step and error.code not in NO_STEPS_FAULT
     if standing.is_run:
         failure = Failed(
             code=error.code, message=f"The step `{name}` failed: {error.message}" if in_step else error.message
@@ -42,6 +42,7 @@ def giving_up(standing: Standing, error: AntiphonError, *, in_step: bool) -> tup
         failure = Failed(code=error.code, message=shown, cause=f"The step `{name}` failed: {error.message}")
         return failure, [_failed_step(standing, error, None), failure]
     own = app.phrases.get("limit_exceeded") if error.code == "limit_exceeded" else None
+    own = app.phrase("spending_limit") if error.code == "spending_limit" else own
     failure = Failed(code=error.code, message=own or error.message, cause=own and error.message)
     agent = app.agent(standing.place.agent)
     moves_on = error.code == "model_timeout" and not agent.dialogue and not standing.open

@@ -38,8 +38,6 @@ class ToolCall:
 class Usage:
     input_tokens: int
     output_tokens: int
-    model: str | None = None
-    """The app's name for the model that answered, if that was a fallback."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
-import dataclasses
 import logging
 import random
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
+from antiphon.agents.app.prices import Price
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.models.attempts import Attempt, note
 from antiphon.agents.models.protocol import Completion, Model, ModelRequest
 
 log = logging.getLogger(__name__)
@@ -55,6 +56,26 @@ class Choice:
     first_output_s: float | None = None
     """How long it may stay silent before the next choice is asked."""
     is_reachable: Callable[[], Awaitable[bool]] | None = None
+    known_as: str | None = None
+    """Its provider's name for it."""
+    price: Price | None = None
+
+    async def stream(self, request: ModelRequest) -> AsyncIterator[str | Completion]:
+        now, known_as = asyncio.get_running_loop().time, self.known_as or self.name
+        note(attempt := Attempt(model=self.name, known_as=known_as, price=self.price, request=request, began=now()))
+        try:
+            async for part in self.model.stream(request):
+                attempt.first_output = attempt.first_output or now()
+                if isinstance(part, Completion):
+                    attempt.completion = part
+                else:
+                    attempt.pieces.append(part)
+                yield part
+        except Exception:
+            attempt.failed = True
+            raise
+        finally:
+            attempt.ended = now()
 
     async def is_up(self, *, doubted: bool) -> bool:
         """One that is doubted, or that failed last time, has to give a real answer."""
@@ -62,7 +83,7 @@ class Choice:
             if not (doubted or self.breaker.failing):
                 return not self.is_reachable or await asyncio.wait_for(self.is_reachable(), _REACH_S)
             async with asyncio.timeout(_TRIAL_S):
-                async for _ in self.model.stream(ModelRequest(messages=[{"role": "user", "content": "Say only OK."}])):
+                async for _ in self.stream(ModelRequest(messages=[{"role": "user", "content": "Say only OK."}])):
                     pass
             self.breaker.answered()
             return True
@@ -130,14 +151,12 @@ class Resilient:
             await asyncio.wait(checks)
 
     async def _ask(self, choice: Choice, request: ModelRequest) -> AsyncIterator[str | Completion]:
-        parts = aiter(choice.model.stream(request))
+        parts = aiter(choice.stream(request))
         try:
             async with asyncio.timeout(choice.first_output_s):
                 part = await anext(parts, None)
         except TimeoutError:
             raise AntiphonError("model_unavailable", "The model did not answer in time.") from None
         while part is not None:
-            if isinstance(part, Completion) and part.usage and choice is not self.choices[0]:
-                part = dataclasses.replace(part, usage=dataclasses.replace(part.usage, model=choice.name))
             yield part
             part = await anext(parts, None)

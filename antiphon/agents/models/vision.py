@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from antiphon.agents.files.content import as_jpeg
+from antiphon.agents.models.attempts import note_pictures
 from antiphon.agents.models.protocol import Completion, Json, Model, ModelRequest
 from antiphon.agents.models.resilience import Choice, Resilient
 
@@ -27,6 +28,7 @@ class Seeing:
         for index, message in reversed(list(enumerate(messages))):
             if notes := [note for note in unseen if message["role"] == "user" and note in message["content"]]:
                 pictures = [await self._part(unseen.pop(note)) for note in notes]
+                note_pictures(len(pictures))
                 messages[index] = message | {"content": [{"type": "text", "text": message["content"]}, *pictures]}
         async for part in self._model.stream(dataclasses.replace(request, messages=messages)):
             yield part
@@ -76,5 +78,6 @@ class _Shown:
 
     def stream(self, request: ModelRequest) -> AsyncIterator[str | Completion]:
         *earlier, last = request.messages
+        note_pictures(sum(part["type"] == "image_url" for part in self.pictures))
         shown = last | {"content": [*self.pictures, {"type": "text", "text": last["content"]}]}
         return self.model.stream(dataclasses.replace(request, messages=[*earlier, shown]))

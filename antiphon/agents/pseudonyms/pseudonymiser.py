@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.models.protocol import Completion, Json, ModelRequest, ToolCall, Usage
+from antiphon.agents.models.protocol import Completion, Json, ModelRequest, ToolCall
 from antiphon.agents.models.resilience import Ask
 from antiphon.agents.pseudonyms.detector import Detector, Text, Work
 from antiphon.agents.pseudonyms.hiding import hide_request, hide_text
@@ -68,7 +68,7 @@ class Pseudonymiser:
     async def stream(self, request: ModelRequest, ask: Ask) -> AsyncIterator[str | Completion]:
         """A model that puts a stray placeholder in a call or a structured answer is told so, and asked once more."""
         hidden, placeholders = await self.hidden(request)
-        said, spent = "", None
+        said = ""
         for _ in range(2):
             restorer, completion, written = Restorer(placeholders), Completion(), []
             gap = " " * bool(said)
@@ -91,13 +91,12 @@ class Pseudonymiser:
             if restorer.strays:
                 log.warning("A model wrote %d placeholders that stand for nothing", len(restorer.strays))
             calls = [_restored_call(call, request.tools, placeholders, strays) for call in completion.calls]
-            spent = _sum(spent, completion.usage)
             if not strays:
                 if request.output is not None:
                     yield rest
                 elif said and not self._tasks.closed:  # It is part of the next request, and no one is waiting now.
                     self._tasks.start(run((await self._detector()).find([Text(said.lstrip())], {})))
-                yield dataclasses.replace(completion, calls=tuple(calls), usage=spent)
+                yield dataclasses.replace(completion, calls=tuple(calls))
                 return
             messages = [*hidden.messages, *_correction(answer, completion, strays[0])]
             hidden = dataclasses.replace(hidden, messages=messages)
@@ -121,13 +120,3 @@ def _correction(answer: str, completion: Completion, stray: str) -> list[Json]:
         calls.append(call.extra | {"id": name, "type": "function", "function": function})
         results.append({"role": "tool", "tool_call_id": name, "content": fault})
     return [said | {"tool_calls": calls}, *results]
-
-
-def _sum(one: Usage | None, other: Usage | None) -> Usage | None:
-    if not (one and other):
-        return one or other
-    return dataclasses.replace(
-        other,
-        input_tokens=one.input_tokens + other.input_tokens,
-        output_tokens=one.output_tokens + other.output_tokens,
-    )

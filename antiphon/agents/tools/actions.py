@@ -17,7 +17,7 @@ from antiphon.agents.templates import as_text
 from antiphon.agents.tools import consent
 from antiphon.agents.tools.confirmation import EXPIRED, decision, is_late
 from antiphon.agents.tools.requests import Requests
-from antiphon.agents.tools.running import GONE, lost, may_run, run_tool, tool_for
+from antiphon.agents.tools.running import GONE, charge, lost, may_run, run_tool, tool_for
 from antiphon.agents.unspoken import think
 
 logger = logging.getLogger(__name__)
@@ -94,13 +94,16 @@ class Actions:
             return [call.became("expired", EXPIRED) if too_late else call.became("running")]
 
         if await self._record(call, Phase.READY, events) and tool and call.phase is Phase.RUNNING:
+            charge(tool, call, self._log)
             outcome = await run_tool(self.cast, tool, call, self._log, in_doubt=False, speaker=self._speaker())
             await self._record(call, Phase.RUNNING, lambda: [outcome])
 
     async def _recover(self, call: Call) -> None:
         """It was started, and not by this process."""
         outcome = lost(call, "the server was interrupted while it ran")
-        if (tool := await tool_for(self.cast, call)) and tool.repeatable and may_run(tool, call, self._log):
+        if tool := await tool_for(self.cast, call):
+            charge(tool, call, self._log)  # The first charge may have been lost with that process.
+        if tool and tool.repeatable and may_run(tool, call, self._log):
             outcome = await run_tool(self.cast, tool, call, self._log, in_doubt=True)
         await self._record(call, Phase.RUNNING, lambda: [outcome])
 
@@ -148,8 +151,9 @@ class Actions:
             await self._record(call, Phase.RUNNING, stopping)
             return
         try:
-            draft = cast.draft(name, cast.prompt(standing, name, call).request(), seconds)
-            answer, completion = await think(cast, self._log, draft)
+            report = self._log.tab.report(name, "subagent", seen)
+            draft = cast.draft(name, cast.prompt(standing, name, call).request(), seconds, report)
+            answer, completion = await think(cast, draft)
             if completion.calls and (error := Requests(cast, standing, name, seen, call).over_limit(completion.calls)):
                 raise error
         except AntiphonError as error:

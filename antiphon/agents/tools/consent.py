@@ -99,8 +99,9 @@ async def judge(cast: Cast, log: Log, agent: str, question: str, answer: str) ->
     ]
     standing = log.standing
     request = ModelRequest(messages=messages, output=_VERDICT, _user=standing.user, _background=background_of(standing))
+    report = log.tab.report(agent, "judge", standing.seq)  # Even past the spending limit, or a yes would be lost.
     try:
-        verdict, _ = await think(cast, log, cast.draft(agent, request, _SECONDS))
+        verdict, _ = await think(cast, cast.draft(agent, request, _SECONDS, report))
     except AntiphonError as error:
         logger.warning("Session %s: an answer to a confirmation could not be judged: %s", log.session, error)
         return None

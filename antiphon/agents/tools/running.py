@@ -18,6 +18,7 @@ from antiphon.agents.events import Attachment, ToolChanged
 from antiphon.agents.files.file import File
 from antiphon.agents.flow.calls import Call
 from antiphon.agents.log import Log
+from antiphon.agents.meter import Called
 from antiphon.agents.templates import as_text
 from antiphon.agents.tools.concealment import concealed, keep_out_of_logs, secrets_of
 from antiphon.agents.tools.function import as_json
@@ -40,6 +41,13 @@ def may_run(tool: Tool, call: Call, log: Log) -> bool:
     guarded = not tool.confirm or request.confirm_by in (tool.confirm.by, "operator")
     offered = tool.fits_mode(log.standing.vars) and bool(tool.settings.for_agents or call.batch.request.step)
     return offered and guarded and tool.bind.keys() <= request.bound.keys()
+
+
+def charge(tool: Tool, call: Call, log: Log) -> None:
+    """For a call that has started, whatever comes of it."""
+    if tool.settings.cost is not None:
+        name = f"{tool.source}.{tool.target}" if tool.settings.mcp else tool.source
+        log.tab.add(Called(call.request.retry_of or call.request.id, name, tool.settings.cost))
 
 
 def lost(call: Call, cause: str) -> ToolChanged:

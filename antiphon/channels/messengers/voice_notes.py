@@ -8,6 +8,7 @@ import numpy as np
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import AgentSaid
+from antiphon.agents.meter import Sounded
 from antiphon.agents.session import Session
 from antiphon.agents.tasks import Tasks
 from antiphon.voice.audio import HEARING_RATE, Audio
@@ -35,16 +36,21 @@ async def words_in(note: bytes, engines: Engines, session: Session) -> str:
             hearing.add(frame, await is_speech(frame))
             await hearing.keep_up()
             await asyncio.sleep(0)
-        return await hearing.take()()
+        words = await hearing.take()()
+        session.log.tab.add(Sounded("voice note heard", round(1000 * Audio(pcm, HEARING_RATE).seconds)))
+        return words
     finally:
         await tasks.close()
 
 
-async def spoken(said: AgentSaid, engines: Engines, language: str) -> bytes | None:
+async def spoken(said: AgentSaid, engines: Engines, session: Session) -> bytes | None:
     """Mono Opus in Ogg, or None if there is nothing to say aloud. Raises `AntiphonError`."""
-    voice = engines.own_voices.get(said.agent, engines.synthesiser)
+    voice, language = engines.own_voices.get(said.agent, engines.synthesiser), session.app.language_code
     clauses = [await voice.synthesise(each.words, within=_UNHURRIED_S) for each in clauses_of(said.text, language)]
-    return await asyncio.to_thread(_encoded, clauses) if any(each.pcm for each in clauses) else None
+    if not any(each.pcm for each in clauses):
+        return None
+    session.log.tab.add(Sounded("voice note spoken", round(1000 * sum(each.seconds for each in clauses))))
+    return await asyncio.to_thread(_encoded, clauses)
 
 
 def _decoded(note: bytes) -> bytes:

@@ -6,6 +6,7 @@ import logging
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import CallState, Dialled, Event, Failed, Notice, UserSaid
+from antiphon.agents.models.attempts import attempts_noted
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.session import Session
 from antiphon.agents.sessions import Sessions
@@ -33,16 +34,24 @@ class Switchboard:
         """The apps whose model has failed a caller, and has not answered since."""
 
     async def admits(self, served: Served) -> bool:
+        """Past the spending limit, a caller whom no `overflow` can take is let in to be told so."""
         try:
-            await self.check_ready(served)
+            if served.app.phone.overflow:
+                served.sessions.tab.check()
+            await self._check_parts(served)
         except AntiphonError as error:
             log.warning("A call to `%s` was turned away: %s", served.app.name, error)
             return False
         return True
 
     async def check_ready(self, served: Served) -> None:
+        """To place a call."""
+        served.sessions.tab.check()
+        await self._check_parts(served)
+
+    async def _check_parts(self, served: Served) -> None:
         served.calls.check_room()
-        model_is_up = asyncio.create_task(served.model.is_up(doubted=served.sessions in self._doubted))
+        model_is_up = asyncio.create_task(self._model_is_up(served))
         try:
             await asyncio.wait_for(served.engines(), _READY_S)
             if not await model_is_up:
@@ -54,6 +63,14 @@ class Switchboard:
             await asyncio.wait([model_is_up])
         self._doubted.discard(served.sessions)
         served.calls.check_room()
+
+    async def _model_is_up(self, served: Served) -> bool:
+        with attempts_noted() as attempts:
+            try:
+                return await served.model.is_up(doubted=served.sessions in self._doubted)
+            finally:
+                for attempt in attempts:
+                    served.sessions.tab.report("", "check", 0)([attempt], "used")
 
     async def converse(
         self, served: Served, channel: str, line: PhoneLine, parties: Parties, room: contextlib.ExitStack | None = None

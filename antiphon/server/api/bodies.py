@@ -241,6 +241,8 @@ class Run(Answer):
     question: str | None = None
     until: datetime | None = None
     """When its `wait` step ends."""
+    held: str | None = None
+    """The spending limit that has been reached, if it is running. It then takes no step that costs anything."""
     created_at: datetime
     ended_at: datetime | None = None
 

@@ -12,11 +12,14 @@ from antiphon.server.api.knowledge import KnowledgeApi
 from antiphon.server.api.me import MeApi
 from antiphon.server.api.operations import Operation
 from antiphon.server.api.operators import OperatorsApi
+from antiphon.server.api.plans import PlansApi
+from antiphon.server.api.requests import RequestsApi
 from antiphon.server.api.runs import RunsApi
 from antiphon.server.api.sessions import SessionsApi
 from antiphon.server.api.sign_in import SignInApi
 from antiphon.server.api.templates import TemplatesApi
 from antiphon.server.api.tools import ToolsApi
+from antiphon.server.api.usage import UsageApi
 from antiphon.server.api.users import UsersApi
 from antiphon.server.api.variables import VariablesApi
 from antiphon.server.api.versions import VersionsApi
@@ -34,6 +37,9 @@ def operations_of(company: Company, companies: Companies, callers: Callers, entr
         *CallsApi(archive, host.telephones.switchboard, host.telephones.carriers).operations(),
         *ConversationsApi(archive, host).operations(),
         *RunsApi(archive, company.runs, host).operations(),
+        *RequestsApi(archive, host.books).operations(),
+        *UsageApi(archive, host.books).operations(),
+        *PlansApi(company, companies).operations(),
         *OperatorsApi(archive).operations(),
         *KnowledgeApi(archive, company.apps.library).operations(),
         *(apps := AppsApi(company, companies)).operations(),

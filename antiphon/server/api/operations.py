@@ -21,6 +21,7 @@ from antiphon.server.api.bodies import Refusal
 
 ROOT = "/api/v1"
 EVENT_STREAM, BYTES, WAV, YAML = "text/event-stream", "application/octet-stream", "audio/wav", "application/yaml"
+CSV = "text/csv"
 IDEMPOTENCY_KEY = "Idempotency-Key"
 COOKIE, CONSOLE_HEADER = "antiphon", "Antiphon-Console"
 _SECURITY = {
@@ -38,6 +39,7 @@ _OTHER_CONTENT = {
     WAV: {},
     YAML: {},
     EVENT_STREAM: {"schema": {"type": "string", "description": "Each event is JSON, and is named by its type."}},
+    CSV: {},
 }
 
 

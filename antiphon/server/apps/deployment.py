@@ -18,6 +18,7 @@ from antiphon.agents.tasks import Tasks
 from antiphon.agents.tools.toolbox import Toolbox
 from antiphon.channels.served import Served
 from antiphon.server.archive import Archive
+from antiphon.server.billing.books import Account
 from antiphon.server.confinement.preparing import Prepared
 from antiphon.server.host import Host
 from antiphon.server.knowledge.libraries import AppLibrary
@@ -73,7 +74,8 @@ class Deployment:
                 await part.close()
             raise
         earlier, stale = self.served, set(self._parts.values()) - set(parts.values())
-        sessions = earlier.sessions if earlier else Sessions(archive.store, archive.company, app.name)
+        meter = Account(self._host.books, archive.company)
+        sessions = earlier.sessions if earlier else Sessions(archive.store, archive.company, app.name, meter)
         self._parts, self.prepared = parts, prepared
         sessions.run_on(cast, version, stored, prepared.variables_for)
         self.served = archive.apps[app.name] = self._served(cast, sessions)

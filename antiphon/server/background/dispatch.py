@@ -24,6 +24,7 @@ from antiphon.server.telephones import Telephones
 log = logging.getLogger(__name__)
 
 RETRIES_S = (5, 30, 300, 1800, *[3 * 3600] * 24)
+HELD_S = 30
 _UNSERVED_S = 300
 
 
@@ -69,7 +70,7 @@ class Dispatch:
             session = await served.sessions.resume(record.id, None)
             if job["kind"] in ("start", "resume", "advance"):
                 await self._advance(session)
-                return None
+                return HELD_S if session.held else None
             if job["seq"] > len(session.log.events):  # Another server has written to it.
                 await session.log.catch_up()
             event = next(iter(session.log.events[job["seq"] - 1 : job["seq"]]), None)
@@ -112,6 +113,9 @@ class Dispatch:
     async def _fire(self, app: str, name: str, due: datetime) -> None:
         trigger = served.app.triggers.get(name) if (served := self._archive.apps.get(app)) else None
         if served and trigger and trigger.schedule and trigger.enabled:
+            if reason := served.sessions.tab.meter.limit_reached:  # Or weeks of ticks would all run when it lifts.
+                log.warning("The schedule `%s` of `%s` is skipped: %s", name, app, reason)
+                return
             local = due.astimezone(ZoneInfo(trigger.timezone or served.app.timezone))
             fields = {"type": "schedule", "name": name, "time": local.isoformat(), "input": trigger.input}
             # When the clocks go back, croniter gives a time of day twice. As in cron, only hourly jobs run at both.

@@ -47,14 +47,7 @@ class Runs:
             raise AntiphonError(
                 "bad_frame", "The input holds a number that is too large, or is not a number."
             ) from None
-        scoped = [
-            "run",
-            self._archive.company,
-            served.app.name,
-            trigger.get("name"),
-            uuid.uuid4().hex if key is None else key,
-        ]
-        run_id = hashlib.sha256(json.dumps(scoped).encode()).hexdigest()[:32]
+        run_id = self._id_of(served, trigger, key)
         start = served.app.triggers[trigger["name"]].start if "name" in trigger else None
         text = as_text(trigger.get("input")) if message is None else message
         attached = await asyncio.to_thread(first_files, run_id, files) if files else []
@@ -76,7 +69,10 @@ class Runs:
     async def request(self, app: str, given: object, key: str | None, callback: Json | None = None) -> str:
         """For a program. Raises with `key_reused` if that key has been used for something else."""
         trigger = {"type": "api", "input": given}
-        run_id, is_new = await self.submit(self._archive.served(app), trigger, key, callback=callback)
+        served = self._archive.served(app)
+        if served.sessions.tab.is_spent and not await self._is_stored(self._id_of(served, trigger, key)):
+            served.sessions.tab.check()
+        run_id, is_new = await self.submit(served, trigger, key, callback=callback)
         if not is_new:
             record, events = await self._stored(run_id)
             if _canonical(trigger_of(events), record.callback) != _canonical(trigger, callback):
@@ -84,12 +80,23 @@ class Runs:
         return run_id
 
     async def read(self, run_id: str) -> bodies.Run:
-        return run_of(*await self._stored(run_id))
+        run = run_of(*await self._stored(run_id))
+        if run.status == "running" and (served := self._archive.apps.get(run.app)):
+            run.held = served.sessions.tab.meter.limit_reached
+        return run
 
     async def record(self, run_id: str) -> SessionRecord:
         if (record := await self._archive.record(run_id)).channel != RUN:
             raise AntiphonError("unknown_session", "That session is not a run.")
         return record
+
+    def _id_of(self, served: Served, trigger: Json, key: str | None) -> str:
+        own = uuid.uuid4().hex if key is None else key
+        scoped = ["run", self._archive.company, served.app.name, trigger.get("name"), own]
+        return hashlib.sha256(json.dumps(scoped).encode()).hexdigest()[:32]
+
+    async def _is_stored(self, run_id: str) -> bool:
+        return await self._archive.store.load_session(self._archive.company, run_id) is not None
 
     async def _stored(self, run_id: str) -> tuple[SessionRecord, list[Event]]:
         return await self.record(run_id), await self._archive.store.read(self._archive.company, run_id)

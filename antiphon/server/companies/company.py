@@ -56,7 +56,7 @@ class Company:
     async def open(self) -> None:
         store = self.host.store
         assert store
-        self.archive.opened = store
+        self.archive.opened, self.archive.books = store, self.host.books
         self.archive.notary = Notary(await store.signing_key(self.name, secrets.token_bytes(KEY_BYTES)))
         await self.apps.start_files()
 

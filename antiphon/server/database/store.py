@@ -16,7 +16,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Attachment, Event
-from antiphon.agents.models.protocol import Json, Usage
+from antiphon.agents.models.protocol import Json
 from antiphon.agents.store import Job, SessionRecord
 from antiphon.server.database import tables
 from antiphon.server.database.engine import POSTGRESQL_CONNECTIONS, open_engine, parse_url
@@ -192,10 +192,6 @@ class SqlStore:
         if (content := await self.run(lambda db: db.execute(query).scalar())) is None:
             raise AntiphonError("unknown_file", "That file has been deleted.")
         return bytes(content)
-
-    async def add_usage(self, company: str, session: str, model: str, usage: Usage) -> None:
-        row = {"company": company, "session": session, "model": model}
-        await self.run(lambda db: db.execute(tables.usage.insert(), dataclasses.asdict(usage) | row))
 
     async def run_for_jobs(self, company: str, work: Callable[[sa.Connection], Sequence[Job]]) -> Sequence[Job]:
         """The jobs that it returns are added in the same transaction."""

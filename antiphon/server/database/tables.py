@@ -14,6 +14,7 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    false,
     func,
 )
 
@@ -189,7 +190,17 @@ usage = Table(
     Column("input_tokens", Integer, nullable=False),
     Column("output_tokens", Integer, nullable=False),
     Column("created_at", DateTime(timezone=True), nullable=False, server_default=func.current_timestamp()),
+    Column("key", String),
+    Column("app", String, nullable=False, server_default=""),
+    Column("kind", String, nullable=False, server_default="model"),
+    Column("name", String, nullable=False, server_default=""),  # The provider's for a model, whose app's is `model`.
+    Column("milliseconds", BigInteger, nullable=False, server_default="0"),
+    Column("estimated", Boolean, nullable=False, server_default=false()),
+    Column("cost", String),  # A decimal, or null if it had no price.
+    *(Column(name, String) for name in ("currency", "agent", "purpose", "status")),
+    *(Column(name, Integer) for name in ("seq", "first_token_ms")),
     Index("usage_by_session", "company", "session"),
+    Index("usage_by_key", "company", "key", unique=True),
 )
 
 # A document's passages belong to an edition: one content, read and embedded in one way. They are written under `wanted`

@@ -101,7 +101,7 @@ class Outbox:
         async def send_voice(said: logged.AgentSaid, leaving: Leaving) -> str:
             try:
                 async with asyncio.timeout(_SYNTHESIS_S):
-                    ogg = await voice_notes.spoken(said, await served.engines(), session.app.language_code)
+                    ogg = await voice_notes.spoken(said, await served.engines(), session)
             except (AntiphonError, TimeoutError) as error:
                 log.warning("Session %s: a reply is sent as text alone: %r", session.id, error)
                 return ""

@@ -206,7 +206,7 @@ const russian: Words = {
 /** Codes for a reply that failed, whose causes mean nothing to a visitor. */
 const NO_ANSWER = /^(model_.*|empty_reply|bad_output|template_failed|limit_exceeded)$/;
 /** Codes whose message is one of the app's own phrases, in its language. */
-const PHRASED = /^(declined|expired)$/;
+const PHRASED = /^(declined|expired|spending_limit)$/;
 
 /** The first of these language tags that the widget speaks, or else English. */
 export function wordsFor(...tags: (string | null | undefined)[]): Words {

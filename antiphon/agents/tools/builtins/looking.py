@@ -10,7 +10,7 @@ from antiphon.agents.draft import Draft
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Attachment
 from antiphon.agents.files.content import LONGEST_SIDE, PICTURES
-from antiphon.agents.models.protocol import Completion, Json, ModelRequest
+from antiphon.agents.models.protocol import Json, ModelRequest
 from antiphon.agents.models.vision import can_see, decoded, picture_part, showing
 from antiphon.agents.pseudonyms.background import background_of
 from antiphon.agents.tools.builtins.calling import content_of, deadline_of, errand, find_file, settings_of
@@ -40,7 +40,8 @@ async def look_at_file(
     ]
     model, seconds = showing(cast.models[chosen], parts), deadline - asyncio.get_running_loop().time()
     request = ModelRequest(messages=messages, _user=standing.user, _background=background_of(standing))
-    draft = Draft.ask(stage.agent, model, request, seconds, cast.tasks)
+    report = stage.log.tab.report(stage.agent, "vision", standing.seq)
+    (draft := Draft.ask(stage.agent, model, request, seconds, cast.tasks, report)).adopt()
     try:
         async for _ in draft.pieces():
             pass
@@ -48,8 +49,6 @@ async def look_at_file(
         draft.stop()
     if isinstance(draft.outcome, AntiphonError):
         raise ToolError("the model took too long" if draft.outcome.code == "limit_exceeded" else draft.outcome.message)
-    if isinstance(draft.outcome, Completion):
-        await stage.log.add_usage(chosen, draft.outcome.usage)
     if not (answer := draft.text.strip()):
         raise ToolError("the model's answer was empty")
     return note + answer

@@ -171,7 +171,9 @@ async def test_a_vision_model_reads_a_picture_or_some_pages(endpoint, db, stored
     pages = seen_in(endpoint.requests[1])
     assert [page.getpixel((700, 500))[0] for page in pages] == pytest.approx([40, 80, 120, 160, 200], abs=4)
     assert {page.width for page in pages} == {1568}
-    assert await stored("SELECT model, input_tokens, output_tokens FROM usage") == [("eyes", 900, 4)]
+    assert await stored("SELECT model, input_tokens, output_tokens FROM usage WHERE NOT estimated") == [
+        ("eyes", 900, 4)
+    ]
 
 
 @pytest.mark.parametrize(
