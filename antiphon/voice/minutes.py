@@ -13,14 +13,14 @@ _SLICE_S = 15
 def metered(tab: Tab) -> Iterator[None]:
     loop = asyncio.get_running_loop()
 
+    since, timer = loop.time(), loop.call_later(_SLICE_S, lambda: add_slice())
+
     def add_slice() -> None:
         nonlocal since, timer
         tab.add(Sounded("call", 1000 * _SLICE_S))
         since += _SLICE_S
         timer = loop.call_at(since + _SLICE_S, add_slice)
 
-    since: float = loop.time()
-    timer: asyncio.TimerHandle = loop.call_later(_SLICE_S, add_slice)
     try:
         yield
     finally:

@@ -2,7 +2,6 @@
 
 import asyncio
 import dataclasses
-import itertools
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -61,16 +60,16 @@ class Books:
         self._unwritten: dict[str, Spent] = {}
         self._store: SqlStore | None = None
         self._writing, self._tasks = asyncio.Lock(), Tasks()
-        self._keeping: asyncio.Task[None] | None = None
+        self._timer: asyncio.TimerHandle | None = None
 
     async def open(self, store: SqlStore) -> None:
         self._store = store
         await self.flush()
-        self._keeping = self._tasks.start(self._keep())
+        self._tick(1)
 
     async def close(self) -> None:
-        if self._keeping:
-            self._keeping.cancel()
+        if self._timer:
+            self._timer.cancel()
             try:
                 await self.flush()
             except AntiphonError:
@@ -125,12 +124,11 @@ class Books:
         await self._store.run(work)
         await self.flush()
 
-    async def _keep(self) -> None:
-        for tick in itertools.count(1):
-            await asyncio.sleep(WRITE_EVERY_S)
-            if self._waiting or not tick % _TICKS_BETWEEN_READS:
-                # A failure has been logged, and its entries wait for the next try.
-                await asyncio.wait([self._tasks.start(self._flush())])
+    def _tick(self, number: int) -> None:
+        """A write that fails has been logged, and its entries wait for the next."""
+        if (self._waiting or not number % _TICKS_BETWEEN_READS) and not self._writing.locked():
+            self._tasks.start(self._flush())
+        self._timer = asyncio.get_running_loop().call_later(WRITE_EVERY_S, self._tick, number + 1)
 
     async def _flush(self) -> None:
         async with self._writing:
