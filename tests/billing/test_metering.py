@@ -94,15 +94,16 @@ async def test_sub_agents_judges_and_summaries_are_metered(api):
         system, last = request.messages[0]["content"], request.messages[-1]
         if "Classify" in system:
             return '{"answer": "yes"}'
-        if "Summarise" in system or "Expert" in system or last.get("content") == "Paid":
+        if "Summarise" in system or "Expert" in system or last.get("content") in ("Paid", "Thanks"):
             return "Fine."
         return ToolCall(id="1", name="pay" if last["role"] == "tool" else "expert", arguments=arguments[last["role"]])
 
     arguments = {"user": '{"task": "How much?"}', "tool": "{}"}
-    clerk = Agent(dialogue=True, tools=["expert", pay], context={"last_messages": 1, "summary": True})
+    clerk = Agent(dialogue=True, tools=["expert", pay], context={"last_messages": 4, "summary": True})
     api = await api(shop(model := ScriptedModel(answer), agents={"clerk": clerk, "expert": Agent(goal="Expert")}))
     await api.say(session := await api.open(), "Settle up")
     await api.say(session, "That would be lovely")
+    await api.say(session, "Thanks")
     await eventually(lambda: any("Summarise" in each.messages[0]["content"] for each in model.requests), 5)
 
     asked = await requests_of(api, session, "agent", "purpose")
