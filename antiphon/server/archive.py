@@ -20,6 +20,7 @@ from antiphon.channels.websocket.frames import frame_for
 from antiphon.server.api import bodies
 from antiphon.server.billing.books import Books
 from antiphon.server.database.approvals import StoredApproval, find_approvals
+from antiphon.server.database.sealing import open_callback
 from antiphon.server.database.store import SqlStore
 from antiphon.server.recordings import Recordings
 
@@ -50,6 +51,9 @@ class Archive:
         if not ID.fullmatch(session_id) or not (record := await self.store.load_session(self.company, session_id)):
             raise AntiphonError("unknown_session", "There is no session with that id.")
         return record
+
+    async def callback_of(self, record: SessionRecord) -> Json | None:
+        return record.callback and await asyncio.to_thread(open_callback, self.store.vault, record.callback)
 
     async def session(self, session_id: str) -> Session:
         """Brought into memory, for something to be done in it."""

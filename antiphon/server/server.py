@@ -27,7 +27,6 @@ from antiphon.channels.http import refusal
 from antiphon.channels.limits import Limits
 from antiphon.channels.served import Served
 from antiphon.channels.sockets import Sockets
-from antiphon.server import vault
 from antiphon.server.accounts.callers import Callers
 from antiphon.server.accounts.entrance import link_at, set_up_token
 from antiphon.server.api.bodies import Run
@@ -85,7 +84,7 @@ class Server:
             config=settings,
             public_url=self._public_url,
             limits=Limits(settings.limits, [ipaddress.ip_network(each, False) for each in settings.proxies]),
-            vault=Vault(os.environ.get(vault.VARIABLE, "").strip()),
+            vault=Vault.from_environment(),
             books=Books(settings.currency),
             models=self._models,
             libraries=Libraries(),
@@ -108,10 +107,8 @@ class Server:
     async def __aenter__(self) -> Self:
         if self._tasks.closed:
             raise RuntimeError("A server runs once; make another.")
-        self._host.store = store = await SqlStore.open(self._db)
+        self._host.store = store = await SqlStore.open(self._db, self._host.vault)
         self._host.index = Index(store)
-        if store.engine.dialect.name == "sqlite":
-            self._host.vault.path = Path(f"{store.engine.url.database}.key")
         try:
             await self._host.books.open(store)
             await self._companies.open()

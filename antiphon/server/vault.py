@@ -3,14 +3,18 @@
 import base64
 import contextlib
 import hashlib
+import logging
 import os
 import secrets
 import tempfile
 from pathlib import Path
+from typing import Self
 
 from cryptography.fernet import Fernet, InvalidToken
 
 from antiphon.agents.errors import AntiphonError
+
+log = logging.getLogger(__name__)
 
 VARIABLE = "ANTIPHON_SECRET_KEY"
 _SHORTEST = 32
@@ -25,7 +29,17 @@ class Vault:
             raise AntiphonError("bad_settings", f"{VARIABLE} should have {_SHORTEST} characters or more; {advice}.")
         self._key = given
         self.path = Path("antiphon.key")
-        """With none given, the key is in this file, which is made when the first secret is stored."""
+        """With none given, the key is in this file, which setting up the console or storing a secret variable makes."""
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        return cls(os.environ.get(VARIABLE, "").strip())
+
+    def has_key(self) -> bool:
+        return bool(self._key) or self.path.exists()
+
+    def make_key(self) -> None:
+        self._cipher(make=True)
 
     def seal(self, secret: str) -> str:
         return self._cipher(make=True).encrypt(secret.encode()).decode()
@@ -34,7 +48,7 @@ class Vault:
         try:
             return self._cipher(make=False).decrypt(sealed).decode()
         except InvalidToken:
-            message = f"A secret in the database was encrypted with another key; set {VARIABLE} to that one."
+            message = f"The database's secrets were encrypted with another key; set {VARIABLE} to that one."
             raise AntiphonError("bad_settings", message) from None
 
     def _cipher(self, *, make: bool) -> Fernet:
@@ -53,4 +67,7 @@ class Vault:
                 os.fsync(new.fileno())
                 with contextlib.suppress(FileExistsError):
                     self.path.hardlink_to(new.name)
-        return self.path.read_text().strip()
+                    log.warning("The database's secrets now need the key in %s. Back it up.", self.path.absolute())
+        if len(key := self.path.read_text(errors="replace").strip()) < _SHORTEST:
+            raise OSError(0, "It is empty, or cut short")
+        return key

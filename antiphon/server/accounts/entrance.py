@@ -1,7 +1,9 @@
 """The ways in: a password, a one-time link, or a provider's word. Each gives the token of a new sign-in."""
 
+import logging
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
@@ -11,7 +13,13 @@ from antiphon.server.accounts.passwords import Passwords
 from antiphon.server.accounts.users import User, identities
 from antiphon.server.api.access import Role
 from antiphon.server.archive import Archive
+from antiphon.server.database import sealing
 from antiphon.server.database.companies import DEFAULT
+
+if TYPE_CHECKING:
+    from antiphon.server.accounts.providers import Provider
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,8 @@ def set_up_token(db: sa.Connection, *, again: bool) -> str | None:
 class Entrance:
     def __init__(self, archive: Archive, lasts: timedelta) -> None:
         self._archive, self.lasts, self._passwords = archive, lasts, Passwords()
+        self.providers: dict[str, Provider] = {}
+        """Those that have been used, by name."""
 
     async def by_password(self, company: str, email: str, password: str) -> str:
         user = await self._archive.store.run(lambda db: users.find(db, company=company, email=email))
@@ -70,7 +80,10 @@ class Entrance:
             tokens.set_password(db, user.id, password_hash)
             return tokens.sign_in(db, user.id, self.lasts)
 
-        return await self._archive.store.run(enter)
+        signed_in = await self._archive.store.run(enter)
+        if not invited:
+            await self._begin_sealing()
+        return signed_in
 
     async def by_provider(self, company: str, vouched: Vouched, joins_as: Role | None) -> str:
         """The address finds a user only the first time, since it may pass to somebody else."""
@@ -98,6 +111,14 @@ class Entrance:
             return tokens.sign_in(db, user.id, self.lasts)
 
         return await self._archive.store.run(change)
+
+    async def _begin_sealing(self) -> None:
+        store = self._archive.store
+        try:
+            await store.run(lambda db: sealing.begin_sealing(db, store.vault))
+            await store.drop_copies()
+        except AntiphonError as error:
+            log.error("Secrets are not being encrypted. %s", error)
 
 
 def _is_unchanged(db: sa.Connection, user: User) -> bool:

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from antiphon.agents.app.settings import HttpUrl, Secret, Settings, Text, checked, refuse
 from antiphon.server.api.access import Role
+from antiphon.server.database.companies import DEFAULT
 
 PRESETS = ("google", "yandex")
 
@@ -27,6 +28,13 @@ class ProviderSettings(Settings):
     """Anybody with an address at one of these joins `company`, or else the default one, in that role."""
     trust_emails: bool = False
     """For an issuer that has verified every address, but does not say `email_verified`."""
+
+    def title_or(self, name: str) -> str:
+        return self.title or name.title()
+
+    def role_of(self, email: str | None, company: str) -> Role | None:
+        """For somebody who has not been added."""
+        return self.domains.get(email.rpartition("@")[2]) if email and company == (self.company or DEFAULT) else None
 
 
 class SignInSettings(Settings):

@@ -13,6 +13,7 @@ from antiphon.server.api.me import MeApi
 from antiphon.server.api.operations import Operation
 from antiphon.server.api.operators import OperatorsApi
 from antiphon.server.api.plans import PlansApi
+from antiphon.server.api.providers import ProvidersApi
 from antiphon.server.api.requests import RequestsApi
 from antiphon.server.api.runs import RunsApi
 from antiphon.server.api.sessions import SessionsApi
@@ -30,7 +31,7 @@ from antiphon.server.companies.directory import Companies
 def operations_of(company: Company, companies: Companies, callers: Callers, entrance: Entrance) -> list[Operation]:
     """The same ones in the same order for every company, and before the server has opened its database."""
     archive, host = company.archive, company.host
-    accounts = (MeApi, SignInApi, UsersApi, KeysApi, CompaniesApi)
+    accounts = (MeApi, SignInApi, ProvidersApi, UsersApi, KeysApi, CompaniesApi)
     return [
         *(each for api in accounts for each in api(company, companies, callers, entrance).operations()),
         *SessionsApi(archive, host.limits.file_bytes).operations(),

@@ -66,7 +66,7 @@ class SignInApi(AccountsApi):
         return WaysIn(
             title=None if company.name == DEFAULT else company.title,
             is_set_up=bool(await self._run(lambda db: db.execute(anybody).first())),
-            providers=[ProviderName(name=name, title=each.title or name.title()) for name, each in offered.items()],
+            providers=[ProviderName(name=name, title=each.title_or(name)) for name, each in offered.items()],
         )
 
     async def sign_in(self, request: web.Request, body: Credentials) -> web.Response:

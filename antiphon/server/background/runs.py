@@ -75,7 +75,7 @@ class Runs:
         run_id, is_new = await self.submit(served, trigger, key, callback=callback)
         if not is_new:
             record, events = await self._stored(run_id)
-            if _canonical(trigger_of(events), record.callback) != _canonical(trigger, callback):
+            if _canonical(trigger_of(events), await self._archive.callback_of(record)) != _canonical(trigger, callback):
                 raise AntiphonError("key_reused", "That `Idempotency-Key` has been used for another run.")
         return run_id
 

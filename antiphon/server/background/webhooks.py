@@ -48,7 +48,7 @@ class Webhooks:
         run = run_of(session.record, session.log.events[: event.seq])
         if isinstance(event, logged.ConfirmationAsked):  # It may have lapsed since, or be the second that waits.
             run.status, run.confirmation = "waiting", wire.Confirmation.model_validate(event, from_attributes=True)
-        given = dict(session.record.callback or {})
+        given = dict(await self._archive.callback_of(session.record) or {})
         fence = self._fence if given.pop(FENCED, False) else None
         (hook := Webhook.model_validate(given))._fence = fence
         return await self._post(hook, _id("run", session, event), f"run.{run.status}", event, run)

@@ -155,6 +155,29 @@ def test(app: Path, cases: tuple[Path, ...]) -> None:
         raise SystemExit(1)
 
 
+@main.command("set-up-link")
+@_db
+@_flag("public-url", "The address at which you reach the server.", default="http://127.0.0.1:8080", metavar="URL")
+def set_up_link(db: str, public_url: str) -> None:
+    """Print a one-time link that makes an owner of the console, or gives one a new password."""
+    from antiphon.server.cli import recovering
+
+    click.echo(recovering.set_up_link(db, public_url))
+
+
+@main.command("forget-key")
+@_db
+@click.confirmation_option(prompt="Earlier approvals will no longer verify against the published keys. Go on?")
+def forget_key(db: str) -> None:
+    """Let a database open again when the key to its secrets is lost."""
+    from antiphon.server.cli import recovering
+
+    if recovering.forget_key(db):
+        click.echo("The server can start, and will make new signing keys. Type the secret variables in again.")
+    else:
+        click.echo("The server can start as it is, so nothing was forgotten.")
+
+
 @main.command()
 @click.argument("of", type=click.Choice(["app", "protocol"]), default="app")
 def schema(of: str) -> None:

@@ -1,11 +1,10 @@
 """One company as it runs: its apps, its conversations, and the work that they leave."""
 
 import asyncio
-import secrets
 from collections.abc import Callable, Mapping
 
 from antiphon.agents.tasks import Tasks
-from antiphon.agents.tools.notary import KEY_BYTES, Notary
+from antiphon.agents.tools.notary import Notary
 from antiphon.channels.served import Served
 from antiphon.server.api.operations import Operation
 from antiphon.server.apps.deployment import Deployment
@@ -17,6 +16,7 @@ from antiphon.server.background.triggers import watch_mail
 from antiphon.server.background.webhook_triggers import WebhookTriggers
 from antiphon.server.confinement.preparing import Prepared
 from antiphon.server.database.companies import DEFAULT, CompanyRecord
+from antiphon.server.database.sealing import signing_key
 from antiphon.server.expiry import keep_expiring
 from antiphon.server.host import Host
 from antiphon.server.messengers.hub import Messengers
@@ -57,7 +57,7 @@ class Company:
         store = self.host.store
         assert store
         self.archive.opened, self.archive.books = store, self.host.books
-        self.archive.notary = Notary(await store.signing_key(self.name, secrets.token_bytes(KEY_BYTES)))
+        self.archive.notary = Notary(await store.run(lambda db: signing_key(db, store.vault, self.name)))
         await self.apps.start_files()
 
     async def attend(self) -> None:

@@ -8,6 +8,7 @@ import logging
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import sqlalchemy as sa
@@ -20,8 +21,10 @@ from antiphon.agents.models.protocol import Json
 from antiphon.agents.store import Job, SessionRecord
 from antiphon.server.database import tables
 from antiphon.server.database.engine import POSTGRESQL_CONNECTIONS, open_engine, parse_url
+from antiphon.server.database.sealing import seal_callback
 from antiphon.server.database.writing import insert_new, write_events
 from antiphon.server.queue.feeding import Queue
+from antiphon.server.vault import Vault
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -30,8 +33,10 @@ _records = sa.select(*(tables.sessions.c[field.name] for field in dataclasses.fi
 
 
 class SqlStore:
-    def __init__(self, engine: sa.Engine, threads: ThreadPoolExecutor) -> None:
-        self.engine, self._threads = engine, threads
+    def __init__(self, engine: sa.Engine, threads: ThreadPoolExecutor, vault: Vault) -> None:
+        self.engine, self._threads, self.vault = engine, threads, vault
+        if engine.dialect.name == "sqlite":
+            vault.path = Path(f"{engine.url.database}.key")
         self._dialect = sqlite if engine.dialect.name == "sqlite" else postgresql
         self.queue: Queue | None = None
         """Without one, jobs are dropped."""
@@ -39,10 +44,10 @@ class SqlStore:
         """Each is given a session's id once something has been added to its log. It must not block."""
 
     @classmethod
-    async def open(cls, url: str) -> Self:
+    async def open(cls, url: str, vault: Vault | None = None) -> Self:
         parsed = parse_url(url)
         threads = ThreadPoolExecutor(1 if parsed.drivername == "sqlite" else POSTGRESQL_CONNECTIONS, "database")
-        return cls(await asyncio.wrap_future(threads.submit(open_engine, parsed)), threads)
+        return cls(await asyncio.wrap_future(threads.submit(open_engine, parsed)), threads, vault or Vault(""))
 
     async def close(self) -> None:
         await asyncio.wrap_future(self._threads.submit(self.engine.dispose))
@@ -71,7 +76,8 @@ class SqlStore:
         row |= {"active_at": record.created_at}
 
         def insert(db: sa.Connection) -> None:
-            insert_new(db, tables.sessions, [row])
+            callback = record.callback and seal_callback(self.vault, record.callback)
+            insert_new(db, tables.sessions, [row | {"callback": callback}])
             write_events(db, company, record.id, events)
             insert_new(db, tables.files, [_file_row(company, record.id, *each) for each in files])
 
@@ -110,7 +116,11 @@ class SqlStore:
             db.execute(tables.usage.update().filter_by(company=company, session=session).values(session=""))
 
         await self.run(delete)
-        if self.engine.dialect.name == "sqlite":  # Its write-ahead log holds copies.
+        await self.drop_copies()
+
+    async def drop_copies(self) -> None:
+        """SQLite's write-ahead log holds what has been deleted or overwritten."""
+        if self.engine.dialect.name == "sqlite":
             await self.run(lambda db: db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all())
 
     async def append(self, company: str, session: str, events: Sequence[Event], jobs: Sequence[Job] = ()) -> None:
@@ -157,13 +167,6 @@ class SqlStore:
         query = sa.select(tables.saved.c.value).filter_by(company=company, app=app, key=key)
         text = await self.run(lambda db: db.execute(query).scalar())
         return None if text is None else json.loads(text)
-
-    async def signing_key(self, company: str, fresh: bytes) -> bytes:
-        """`fresh` becomes it, if there is none yet."""
-        insert = self._dialect.insert(tables.signing_keys).on_conflict_do_nothing()
-        await self.run(lambda db: db.execute(insert, {"company": company, "private_key": fresh}))
-        query = sa.select(tables.signing_keys.c.private_key).filter_by(company=company)
-        return bytes(await self.run(lambda db: db.execute(query).scalar_one()))
 
     async def read(self, company: str, session: str, after: int = 0) -> list[Event]:
         event = tables.events.c
