@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from antiphon.agents import events as logged
 from antiphon.agents.app.records import Webhook
+from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Event
 from antiphon.agents.fence import Fence
 from antiphon.agents.session import Session
@@ -48,7 +49,10 @@ class Webhooks:
         run = run_of(session.record, session.log.events[: event.seq])
         if isinstance(event, logged.ConfirmationAsked):  # It may have lapsed since, or be the second that waits.
             run.status, run.confirmation = "waiting", wire.Confirmation.model_validate(event, from_attributes=True)
-        given = dict(await self._archive.callback_of(session.record) or {})
+        try:
+            given = dict(await self._archive.callback_of(session.record) or {})
+        except AntiphonError as error:
+            return f"cannot be decrypted ({error})"
         fence = self._fence if given.pop(FENCED, False) else None
         (hook := Webhook.model_validate(given))._fence = fence
         return await self._post(hook, _id("run", session, event), f"run.{run.status}", event, run)

@@ -6,8 +6,11 @@ export type Scope = "read" | "review" | "operate" | "talk" | "build" | "admin" |
 
 export interface Me {
   name: string | null;
+  /** What approvals, takeovers and versions record of them. */
+  recorded_as: string;
   email: string | null;
   role: string | null;
+  has_password: boolean;
   scopes: Scope[];
   company: { name: string; title: string };
   several_companies: boolean;

@@ -30,4 +30,6 @@ export const PAGES = [
   // Usage
 
   // Accounts
+  page("/account", null, () => import("./account/own")),
+  page("/admin/:tab?", "admin", () => import("./admin/page")),
 ];

@@ -14,10 +14,11 @@ const Gate = lazy(() => import("../account/gate"));
 
 export function Console() {
   const { data, error, reload } = useApi<Me>("/me");
+  const isWayIn = /^\/(link\/|return$)/.test(useLocation().path);
   return (
     <Boundary>
       <Suspense fallback={<Loading />}>
-        {error?.status === 401 ? (
+        {error?.status === 401 || isWayIn ? (
           <Gate onSignedIn={forget} />
         ) : data ? (
           <MeContext value={data}>
