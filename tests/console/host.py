@@ -65,13 +65,23 @@ async def listening(site, port):
 
 
 @contextlib.asynccontextmanager
-async def serving(folder, app_files, port):
+async def serving(folder, app_files, port, **more):
     config = {"recordings": f"{folder}/recordings", "console": {"addresses": ["127.0.0.1"]}}
     settings = {"db": f"sqlite:///{folder}/console.db", "public_url": f"http://127.0.0.1:{port}{PREFIX}"}
-    async with Server(app_files, config=config, api_key=API_KEY, preload_speech=False, **settings) as server:
+    async with Server(app_files, config=config | more, api_key=API_KEY, preload_speech=False, **settings) as server:
         server.mount(mounted := web.Application(), PREFIX)
         async with listening(mounted, port):
-            yield
+            yield server
+
+
+async def serve_with_provider(folder, stack):
+    """Answers with the set-up link."""
+    from tests.accounts.provider import CLIENT, providing, verified
+
+    issuer = stack.enter_context(providing(al=verified("al@example.com"), bo=verified("bo@example.com")))
+    work = CLIENT | {"issuer": issuer}
+    server = await stack.enter_async_context(serving(folder, [], OTHER_PORT, sign_in={"providers": {"work": work}}))
+    return await server.set_up_link()
 
 
 async def serve(folder, *app_files):
@@ -85,7 +95,10 @@ async def serve(folder, *app_files):
             match json.loads(line):
                 case ["other", its_folder, *its_files]:
                     await other.aclose()
-                    answer = await other.enter_async_context(serving(its_folder, its_files, OTHER_PORT))
+                    answer = bool(await other.enter_async_context(serving(its_folder, its_files, OTHER_PORT)))
+                case ["other with a provider", its_folder]:
+                    await other.aclose()
+                    answer = await serve_with_provider(its_folder, other)
                 case order:
                     answer = script.obey(order)
             print(json.dumps(answer), flush=True)

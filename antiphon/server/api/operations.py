@@ -1,10 +1,11 @@
 """An operation of the API, declared once for both its route and the OpenAPI document."""
 
 import asyncio
+import contextlib
 import inspect
 import itertools
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any, Literal
@@ -24,6 +25,7 @@ EVENT_STREAM, BYTES, WAV, YAML = "text/event-stream", "application/octet-stream"
 CSV = "text/csv"
 IDEMPOTENCY_KEY = "Idempotency-Key"
 COOKIE, CONSOLE_HEADER = "antiphon", "Antiphon-Console"
+_RECHECK_S = 5
 _SECURITY = {
     "key": {"type": "http", "scheme": "bearer"},
     "cookie": {
@@ -88,14 +90,37 @@ def routes(
         message = f"There is no such `{request.method}` operation; {ROOT}/openapi.json lists them."
         return http.refusal(AntiphonError("unknown_route", message))
 
+    async def admit(request: web.Request, operation: Operation) -> Caller:
+        caller = await identify(request, operation)
+        if operation.needs and operation.needs != "caller":
+            caller.require(operation.needs)
+        return caller
+
+    @contextlib.asynccontextmanager
+    async def while_admitted(request: web.Request, operation: Operation) -> AsyncIterator[None]:
+        """Or a stream would outlast the sign-in or the key that opened it."""
+
+        async def recheck() -> None:
+            with contextlib.suppress(AntiphonError):
+                while True:
+                    await asyncio.sleep(_RECHECK_S)
+                    await admit(request, operation)
+            if request.transport:
+                request.transport.close()
+
+        rechecking = asyncio.create_task(recheck())
+        try:
+            yield
+        finally:
+            rechecking.cancel()
+            await asyncio.wait([rechecking])
+
     def route(index: int, declared: Operation) -> web.RouteDef:
         async def handle(request: web.Request) -> web.StreamResponse:
             try:
                 if (operation := own_operations(request)[index]).needs:
                     request[IDENTIFY] = lambda: identify(request, operation)
-                    request[CALLER] = caller = await identify(request, operation)
-                    if operation.needs != "caller":
-                        caller.require(operation.needs)
+                    request[CALLER] = await admit(request, operation)
                 if operation.keyed == "required" and not request.headers.get(IDEMPOTENCY_KEY):
                     raise AntiphonError(
                         "bad_frame", f"Send an `{IDEMPOTENCY_KEY}` header, and the same one on a retry."
@@ -105,7 +130,9 @@ def routes(
                     given["query"] = http.validated(operation.query, dict(request.query))
                 if operation.body:
                     given["body"] = await http.read_json(request, operation.body, operation.most_bytes)
-                answer = await operation.handler(request, **given)
+                is_endless = operation.is_plain_get and operation.gives == EVENT_STREAM
+                async with while_admitted(request, operation) if is_endless else contextlib.nullcontext():
+                    answer = await operation.handler(request, **given)
             except AntiphonError as error:
                 return http.refusal(error)
             if isinstance(answer, BaseModel):
