@@ -155,6 +155,8 @@ class AgentSaid(Logged):
     extra: Json = {}
     operator: bool = False
     """Whether a person wrote it, whose name is then `agent`."""
+    shown_as: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    """What the user is told in place of that name."""
     sources: tuple[Source, ...] = ()
 
 
@@ -349,6 +351,8 @@ class TakenOver(Logged):
 
     type: Literal["takeover"] = "takeover"
     operator: str | None = None
+    shown_as: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    """What the user is told in place of that name."""
     reason: str = ""
     lapses_s: float | None = None
     """It is handed back once the operator has written nothing for this long."""

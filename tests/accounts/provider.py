@@ -2,21 +2,22 @@
 
 import contextlib
 import threading
-import warnings
+from importlib.metadata import version
 
 import flask
+import oidc_provider_mock
 from authlib.integrations.flask_oauth2.requests import FlaskOAuth2Request
 from authlib.oauth2.rfc7636 import create_s256_code_challenge
+from oidc_provider_mock._app import OpenIDCode, storage
 from werkzeug.serving import make_server
 from yarl import URL
 
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore")
-    import oidc_provider_mock
-
-# Its last release for Python 3.11 reads these, which Authlib 1.10 has moved to `payload`.
-for moved in ("redirect_uri", "data"):
-    setattr(FlaskOAuth2Request, moved, property(lambda request, name=moved: getattr(request.payload, name)))
+if version("oidc-provider-mock").startswith("0.3."):
+    # Its last release for Python 3.11 uses names that Authlib 1.10 no longer has.
+    FlaskOAuth2Request.redirect_uri = property(lambda request: request.payload.redirect_uri)
+    FlaskOAuth2Request.data = property(lambda request: request.payload.data)
+    OpenIDCode.get_client_claims = lambda *_: {"iss": flask.request.host_url.rstrip("/")}
+    OpenIDCode.resolve_client_private_key = lambda *_: storage.jwk.as_dict(is_private=True)
 
 CLIENT = {"client_id": "console", "client_secret": "secret"}
 

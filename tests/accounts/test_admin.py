@@ -7,7 +7,7 @@ from antiphon.server.accounts import keys
 from antiphon.server.api import operations
 from tests.apps import shop
 from tests.background.test_runs import on_both_databases
-from tests.client import eventually
+from tests.client import Client
 
 
 async def test_a_role_holds_at_once_and_removal_ends_the_sign_in_and_its_streams(start, monkeypatch):
@@ -109,7 +109,7 @@ async def test_a_stored_key_has_the_queue_ready_at_the_next_start(start, monkeyp
 
     later = await start()
 
-    await eventually(lambda: prepared == [later.server])
+    assert prepared == [later.server]
 
 
 async def test_a_person_is_recorded_by_address_and_a_key_may_name_anybody_but_a_user(start):
@@ -120,7 +120,7 @@ async def test_a_person_is_recorded_by_address_and_a_key_may_name_anybody_but_a_
 
     async def take_over(caller, name=None, status=204):
         await caller("POST", f"/sessions/{session}/takeover", {"operator": name}, status)
-        return (await owner("GET", f"/sessions/{session}"))["takeover"]["operator"]
+        return (await owner("GET", f"/sessions/{session}"))["operator"]
 
     assert await take_over(owner) == "owner@example.com"
     assert await take_over(bridge) == "key:operate"
@@ -130,6 +130,21 @@ async def test_a_person_is_recorded_by_address_and_a_key_may_name_anybody_but_a_
         await take_over(bridge, taken, 403)
     await take_over(servers, "owner@example.com", 403)
     assert await take_over(owner, "Desk 5", 403) == "Desk 4"
+
+
+async def test_a_customer_is_told_the_name_of_whoever_takes_over_and_not_their_address(start):
+    site = await start(shop())
+    owner = await site.set_up()
+    await owner("PATCH", "/me", {"name": "Olga"})
+    session = await owner("POST", "/apps/shop/sessions")
+    await owner("POST", f"/sessions/{session['id']}/takeover")
+    await owner("POST", f"/sessions/{session['id']}/takeover/messages", {"text": "Hello"})
+
+    async with owner.http.ws_connect(f"{site.root}/apps/shop/ws") as socket:
+        await (customer := Client(socket)).send("hello", session=session["id"], token=session["token"], after=0)
+        frames = str(await customer.until("agent"))
+
+    assert (frames.count("Olga"), "example.com" in frames) == (2, False)
 
 
 @on_both_databases

@@ -117,6 +117,7 @@ async def victim(start, stored, tmp_path):
     ids |= {"sessions": session["id"], "calls": session["id"], "files": file["id"]}
     ids |= {
         "recordings": (await owner("GET", f"/sessions/{session['id']}"))["recordings"][0]["id"],
+        "requests": (await owner("GET", f"/sessions/{session['id']}/requests"))["requests"][0]["id"],
         "approvals": reply["confirmations"][0]["call"],
         "runs": (await owner("POST", "/apps/shop/runs", {"input": PRIVATE}))["id"],
         "documents": (await owner("POST", "/apps/shop/knowledge/docs/documents", **upload))["id"],

@@ -125,7 +125,7 @@ class _Connection:
                     self._line.hang_up()
 
     def _send(self, item: Event | Notice) -> None:
-        if frame := frames.frame_for(item):
+        if frame := frames.frame_for_user(item):
             self._outbox.put(frame)
 
     async def _receive(self, message: WSMessage) -> None:

@@ -56,6 +56,13 @@ def frame_for(item: events.Event | events.Notice) -> wire.Frame | None:
     return shown.model_validate(item, from_attributes=True) if shown else None
 
 
+def frame_for_user(item: events.Event | events.Notice) -> wire.Frame | None:
+    frame = frame_for(item)
+    if frame and isinstance(item, events.AgentSaid | events.TakenOver) and item.shown_as:
+        return frame.model_copy(update={"agent" if isinstance(frame, wire.Agent) else "operator": item.shown_as})
+    return frame
+
+
 def error_frame(error: AntiphonError, culprit: object = None) -> wire.Error:
     """`culprit` is the `id` of the frame at fault, if it had one."""
     named = isinstance(culprit, str | int) and len(str(culprit)) <= wire.MAX_ID_CHARACTERS

@@ -41,7 +41,7 @@ class Callers:
                 return caller
         elif browsers.is_console(request) or (operation.is_plain_get and browsers.is_own_page(request)):
             for user in (await self.sign_ins(request, company)).values():
-                return Caller(user.email, user.scopes, user=user.id)
+                return Caller(user.email, user.scopes, user=user.id, shown_as=user.name or user.email.partition("@")[0])
             if browsers.is_console(request):
                 raise AntiphonError("unauthorised", "You are not signed in.")
         where = "" if self._api_key else " Make one in the console, or start the server with ANTIPHON_API_KEY."

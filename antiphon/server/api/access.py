@@ -34,6 +34,8 @@ class Caller:
     """A program may name the person for whom it acts. A person has none, and acts only as themselves."""
     user: str | None = None
     """The id of a user who has signed in."""
+    shown_as: str | None = None
+    """To the people whom a user talks to, who should not learn the address that signs them in."""
 
     def require(self, *scopes: Scope) -> None:
         for scope in reversed(in_order(scopes)):

@@ -70,7 +70,8 @@ class OperatorsApi:
 
     async def take_over(self, request: web.Request, body: bodies.ByOperator) -> web.Response:
         """Take a conversation from the agents, or from another operator."""
-        await takeover.take_over(await self._session(request), await caller_of(request).acting_as(body.operator))
+        operator = await (caller := caller_of(request)).acting_as(body.operator)
+        await takeover.take_over(await self._session(request), operator, shown_as=caller.shown_as)
         return web.Response(status=204)
 
     async def reply_as_operator(self, request: web.Request, body: bodies.OperatorMessage) -> web.Response:
@@ -78,8 +79,8 @@ class OperatorsApi:
 
         On a call it is spoken.
         """
-        operator = await caller_of(request).acting_as(body.operator)
-        await takeover.reply(await self._session(request), operator, body.text, body.id)
+        operator = await (caller := caller_of(request)).acting_as(body.operator)
+        await takeover.reply(await self._session(request), operator, body.text, body.id, shown_as=caller.shown_as)
         return web.Response(status=204)
 
     async def hand_back(self, request: web.Request, body: bodies.Handback) -> web.Response:

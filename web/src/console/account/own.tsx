@@ -43,7 +43,7 @@ function Name() {
   });
   return (
     <form className="stack" onSubmit={submit}>
-      <Field label="Name" hint="Approvals and versions record your e-mail address." error={error?.message}>
+      <Field label="Name" hint="People see it when you take over their conversation." error={error?.message}>
         <Input autoComplete="name" maxLength={80} value={name} onChange={setName} />
       </Field>
       <div className="row">
