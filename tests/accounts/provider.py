@@ -1,6 +1,7 @@
 """A real OpenID Connect provider on loopback: oidc-provider-mock, made to insist on PKCE too."""
 
 import contextlib
+import re
 import threading
 from importlib.metadata import version
 
@@ -36,6 +37,12 @@ def providing(**people):
     def remember_challenge(response):
         if code := URL(response.location or "").query.get("code"):
             challenges[code] = flask.request.args["code_challenge"]
+        return response
+
+    @app.after_request
+    def drop_outside_styles(response):
+        if response.mimetype == "text/html":
+            response.data = re.sub(rb"<link[^>]*>", b"", response.data)
         return response
 
     @app.before_request

@@ -5,6 +5,9 @@ import re
 from datetime import timedelta
 from http.cookies import SimpleCookie
 
+from click.testing import CliRunner
+
+from antiphon.server import cli
 from antiphon.server.accounts import passwords, tokens
 from tests import command
 from tests.accounts.conftest import PASSWORD, Site
@@ -23,7 +26,7 @@ async def test_serving_nothing_prints_a_set_up_link_and_a_command_lets_a_locked_
         assert (await owner.http.get(owner.root, allow_redirects=False)).headers["Location"] == "console/"
         await owner.follow(link, email="owner@example.com")
 
-    _, printed, _ = await command.run("set-up-link", "--public-url", other_node.root, folder=tmp_path)
+    printed = (await asyncio.to_thread(CliRunner().invoke, cli.main, ["set-up-link"])).output
     again = await other_node.browser().follow(printed.strip(), email="owner@example.com", password=NEW)
 
     assert [each["owner"] for each in (await again("GET", "/users"))["users"]] == [True]
@@ -115,7 +118,8 @@ async def test_another_site_can_neither_use_the_cookie_nor_sign_a_browser_in_or_
 
     await page("GET", "/users", status=401)
     await page("POST", "/apps/shop/sessions", status=401)
-    await page("GET", export)
+    async with page.request("GET", export) as download:
+        assert (download.status, download.headers["Cache-Control"]) == (200, "no-store")
     await page("GET", export, status=401, headers={"Sec-Fetch-Site": "same-site"})
     await page.sign_in("owner@example.com", status=403)
     await page.follow("any/link", 403)

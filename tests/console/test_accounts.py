@@ -20,7 +20,7 @@ def sign_in(tab, email, password):
 def test_an_owner_sets_the_server_up_and_a_colleague_joins_through_a_provider(host, visit, tmp_path):
     server, _, link = host.order(["other with a provider", str(tmp_path)]).partition("/console/#")
     owner = visit(server=server, role=None)
-    expect(owner.heading("Nobody has set this server up")).to_be_visible()
+    expect(owner.heading("Not set up yet")).to_be_visible()
     owner.screenshot("not-set-up")
     owner.go(link).field("E-mail").fill("Owner@example.com")
     owner.field("Your name").fill("The Owner")

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any, Literal
 
-from aiohttp import web
+from aiohttp import hdrs, web
 from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
@@ -136,7 +136,9 @@ def routes(
             except AntiphonError as error:
                 return http.refusal(error)
             if isinstance(answer, BaseModel):
-                return web.json_response(text=answer.model_dump_json(), status=operation.status)
+                answer = web.json_response(text=answer.model_dump_json(), status=operation.status)
+            if operation.needs and not answer.prepared:  # A proxy may cache what a cookie was given, unlike a key.
+                answer.headers.setdefault(hdrs.CACHE_CONTROL, "no-store")
             return answer
 
         return web.route(declared.method, prefix + ROOT + declared.path, handle)

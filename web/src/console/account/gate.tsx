@@ -28,11 +28,8 @@ export default function Gate({ onSignedIn }: { onSignedIn(): Promise<unknown> })
           ) : ways.is_set_up ? (
             <SignIn ways={ways} refusal={refusal} onSignedIn={onSignedIn} />
           ) : (
-            <Panel
-              title="Nobody has set this server up"
-              about="Open the one-time link that it printed when it started."
-            >
-              <p className="muted">For a new link, run this where the server runs, with its flags:</p>
+            <Panel title="Not set up yet" about="Open the one-time link that the server printed when it started.">
+              <p className="muted">For a new link, run this where the server runs, with the same --db:</p>
               <Code text="antiphon set-up-link" label="Copy the command" />
             </Panel>
           )

@@ -72,7 +72,7 @@ export function Providers({ ways: { providers }, place = location.hash }: { ways
 export function NewPassword({ label, ...control }: { label: string; value: string; onChange(value: string): void }) {
   const [shown, setShown] = useState(false);
   return (
-    <Field label={label} hint={`${SHORTEST} characters or more. A few unrelated words are best.`}>
+    <Field label={label} hint={`${SHORTEST} characters or more, such as a few words.`}>
       <div className="account-password">
         <Input
           required

@@ -36,8 +36,8 @@ export function Companies() {
   const named = ({ name, title, url }: Company) => (
     <div className="admin-names">
       <span className="row">
-        <a className="table-name" href={consoleOf(name, here)}>
-          {title}
+        <a href={consoleOf(name, here)}>
+          <strong>{title}</strong>
         </a>
         {name === here && <Badge>You are here</Badge>}
       </span>
@@ -72,8 +72,8 @@ export function Companies() {
             rowKey={({ name }) => name}
             columns={[
               { title: "Company", cell: named },
-              { title: "Apps", kind: "number", minor: true, cell: ({ apps }) => apps },
-              { title: "Users", kind: "number", minor: true, cell: ({ users }) => users },
+              { title: "Apps", minor: true, cell: ({ apps }) => apps },
+              { title: "Users", minor: true, cell: ({ users }) => users },
               { title: "Made", minor: true, cell: ({ created_at }) => <Time at={created_at} /> },
               { title: "Actions", kind: "actions", cell: actions },
             ]}

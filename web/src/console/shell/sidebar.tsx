@@ -58,7 +58,7 @@ export function Sidebar() {
           <img src={logo} alt="" width={26} height={26} />
           <span className="sidebar-words">
             <strong>Antiphon</strong>
-            {me.several_companies && <small>{me.company.title}</small>}
+            {me.several_companies && me.company.title !== "Antiphon" && <small>{me.company.title}</small>}
           </span>
         </a>
         <Button
@@ -125,7 +125,7 @@ function UserMenu() {
       </span>
       <span className="sidebar-words">
         <strong>{name}</strong>
-        <small>{me.role}</small>
+        <small>{me.can("host") ? "owner" : me.role}</small>
       </span>
       <ChevronsUpDown aria-hidden className="sidebar-words" />
     </>
