@@ -1,13 +1,14 @@
 /**
  * Every page: its path, the scope that it needs, and the module whose default export draws it from the path's `:names`.
  * `{ fills: true }` gives a page the whole window beside a narrow sidebar, with no padding and no scrolling.
+ * `{ stays: true }` keeps its state when only those names change.
  */
 
 import { type ComponentType, lazy } from "react";
 import type { Scope } from "./me";
 
-function page<Props>(path: string, scope: Scope | null, load: Loader<Props>, { fills = false } = {}) {
-  return { path, scope, fills, View: lazy(load as Loader<object>) };
+function page<Props>(path: string, scope: Scope | null, load: Loader<Props>, { fills = false, stays = false } = {}) {
+  return { path, scope, fills, stays, View: lazy(load as Loader<object>) };
 }
 type Loader<Props> = () => Promise<{ default: ComponentType<Props> }>;
 
@@ -26,6 +27,10 @@ export const PAGES = [
   page("/apps/:name/build", "review", () => import("./builder/page"), { fills: true }),
 
   // Conversations, approvals and runs
+  page("/conversations/:id?", "read", () => import("./conversations/inbox"), { fills: true, stays: true }),
+  page("/approvals", "read", () => import("./approvals/inbox")),
+  page("/runs", "read", () => import("./runs/list")),
+  page("/runs/:id", "read", () => import("./runs/overview")),
 
   // Usage
 

@@ -53,7 +53,7 @@ function Frame() {
     <div className={page?.fills ? "shell shell-filled" : "shell"}>
       <Sidebar />
       <main ref={main} tabIndex={-1} className="shell-page">
-        <Boundary key={path}>
+        <Boundary key={page?.stays ? page.path : path}>
           <Suspense fallback={<Loading />}>
             {!page ? (
               path !== "/" && <Empty icon={Compass} title="There is no such page" action={back} />

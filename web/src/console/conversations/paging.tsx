@@ -1,0 +1,36 @@
+/** A list that comes in pages and keeps itself current. Each refresh follows the cursors anew, so no row is missed. */
+
+import useSWRInfinite from "swr/infinite";
+import { query, type Refusal, type Resource } from "../api";
+import { Button } from "../ui";
+import { FETCHING, getExactly } from "./exact";
+
+export interface Pages<Page> extends Resource<Page[]> {
+  /** Absent on the last page. */
+  more?(): Promise<unknown>;
+}
+
+export function usePages<Page extends { next: string | null }>(
+  path: string,
+  wanted: Parameters<typeof query>[0],
+  everyMs: number,
+): Pages<Page> {
+  const { data, error, isLoading, mutate, setSize } = useSWRInfinite<Page, Refusal>(
+    (_, before: Page | null) => (before && !before.next ? null : path + query({ ...wanted, cursor: before?.next })),
+    getExactly<Page>,
+    { ...FETCHING, refreshInterval: everyMs, revalidateAll: true },
+  );
+  const more = data?.at(-1)?.next ? () => setSize(data.length + 1) : undefined;
+  return { data, error, loading: isLoading, reload: () => mutate(), more };
+}
+
+export function More({ of }: { of: Pages<{ indexing?: boolean; next: string | null }> }) {
+  const indexing = of.data?.[0]?.indexing;
+  if (!of.more && !indexing) return null;
+  return (
+    <div className="watch-more">
+      {of.more && <Button onClick={of.more}>Show more</Button>}
+      {indexing && <small>Older ones are still being indexed, and will appear soon.</small>}
+    </div>
+  );
+}
