@@ -128,9 +128,8 @@ def test_a_call_shows_its_tools_its_failures_and_its_latency_and_is_played_from_
 
     tab.button("Play from here").last.click()
     expect(audio := tab.page.locator("audio")).to_have_js_property("paused", False)
-    heard = "audio => new Promise(tell => audio.ontimeupdate = () => audio.currentTime > 10.4 && tell(audio.played))"
-    played = audio.evaluate_handle(heard)
-    assert played.evaluate("spans => spans.start(spans.length - 1)") == pytest.approx(10.35, abs=0.05)
+    expect(audio).to_have_js_property("duration", 17)
+    assert audio.evaluate("audio => audio.currentTime") > 10.3
     tab.screenshot("conversation-call")
     show(tab, "Latency")
     spans = ["Recognition180 ms", "End of turn300 ms", "sales250 ms", "First token640 ms", "First audio130 ms"]

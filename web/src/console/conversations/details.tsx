@@ -3,10 +3,10 @@
 import { path } from "../api";
 import { CopyButton, Facts, Json, Time } from "../ui";
 import { textOf } from "./exact";
-import { lasting, money } from "./measures";
+import { lasting } from "./measures";
 import { CHANNELS, Origin, type User } from "./parties";
 import type { Recording } from "./recording";
-import type { Spending } from "./requests";
+import { type Spending, totalOf } from "./requests";
 
 export interface About {
   id: string;
@@ -27,7 +27,7 @@ export function Details({ about, spending }: { about: About; spending?: Spending
     App: <Origin app={about.app} />,
     Channel: CHANNELS[about.channel] ?? about.channel,
     Began: <Time at={about.created_at} />,
-    Cost: spending && money(spending.cost, spending.currency),
+    Cost: spending && totalOf(spending),
     Tokens: tokens ? tokens.toLocaleString("en-GB") : null,
     Audio: spending?.audio_seconds ? lasting(spending.audio_seconds * 1000) : null,
     Id: (

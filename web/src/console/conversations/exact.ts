@@ -1,7 +1,6 @@
 /** Reads JSON without rounding its long numbers, since what an operator approves has to be what is shown. */
 
-import useSWR from "swr";
-import { type Refusal, type Resource, request } from "../api";
+import { request, useGathered } from "../api";
 
 const { rawJSON } = JSON as { rawJSON?(text: string): unknown };
 const LONG = /\d{16}/;
@@ -17,24 +16,6 @@ export const textOf = (value: unknown) => (typeof value === "string" ? value : J
 
 export const getExactly = async <Data>(path: string) => parseExactly<Data>(await (await request("GET", path)).text());
 
-/** SWR's own pauses double, which would leave a page stale long after a restart. */
-function onErrorRetry({ status }: Refusal, _key: string, _settings: unknown, retry: (how: object) => unknown): void {
-  if (status === 0 || status >= 500) setTimeout(() => retry({}), 3000);
-}
-
-/** SWR's own comparison cannot read such an object. */
-const compare = (one: unknown, other: unknown) => JSON.stringify(one) === JSON.stringify(other);
-
-export const FETCHING = { dedupingInterval: 0, onErrorRetry, compare };
-
 /** As `useApi`. */
-export function useExactly<Data>(
-  path: string | null,
-  everyMs: number | ((latest?: Data) => number) = 0,
-): Resource<Data> {
-  const { data, error, isLoading, mutate } = useSWR<Data, Refusal>(path, getExactly<Data>, {
-    ...FETCHING,
-    refreshInterval: everyMs,
-  });
-  return { data, error, loading: isLoading, reload: () => mutate() };
-}
+export const useExactly = <Data>(path: string, everyMs?: number | ((latest?: Data) => number)) =>
+  useGathered(path, getExactly<Data>, { everyMs });

@@ -3,7 +3,7 @@
 export function lasting(ms: number): string {
   const seconds = Math.round(ms / 1000);
   if (ms < 999.5) return `${Math.max(Math.round(ms), 0)} ms`;
-  if (seconds < 60) return `${(ms / 1000).toFixed(ms < 10_000 ? 2 : 1)} s`;
+  if (seconds < 60) return `${Number((ms / 1000).toFixed(ms < 10_000 ? 2 : 1))} s`;
   const minutes = Math.floor(seconds / 60);
   return minutes < 60 ? `${minutes} min ${seconds % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }

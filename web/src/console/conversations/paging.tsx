@@ -3,7 +3,7 @@
 import useSWRInfinite from "swr/infinite";
 import { query, type Refusal, type Resource } from "../api";
 import { Button } from "../ui";
-import { FETCHING, getExactly } from "./exact";
+import { getExactly } from "./exact";
 
 export interface Pages<Page> extends Resource<Page[]> {
   /** Absent on the last page. */
@@ -18,10 +18,15 @@ export function usePages<Page extends { next: string | null }>(
   const { data, error, isLoading, mutate, setSize } = useSWRInfinite<Page, Refusal>(
     (_, before: Page | null) => (before && !before.next ? null : path + query({ ...wanted, cursor: before?.next })),
     getExactly<Page>,
-    { ...FETCHING, refreshInterval: everyMs, revalidateAll: true },
+    { refreshInterval: everyMs, revalidateAll: true, dedupingInterval: 0, onErrorRetry },
   );
   const more = data?.at(-1)?.next ? () => setSize(data.length + 1) : undefined;
   return { data, error, loading: isLoading, reload: () => mutate(), more };
+}
+
+/** SWR's own pauses double, which would leave a list stale long after a restart. */
+function onErrorRetry({ status }: Refusal, _key: string, _settings: unknown, retry: (how: object) => unknown): void {
+  if (status === 0 || status >= 500) setTimeout(() => retry({}), 3000);
 }
 
 export function More({ of }: { of: Pages<{ indexing?: boolean; next: string | null }> }) {

@@ -48,6 +48,12 @@ export function useSpending(session: string, everyMs: number): Resource<Spending
   return useApi<Spending>(useMe().can("review") ? path`/sessions/${session}/requests` : null, { everyMs });
 }
 
+/** A model with no price is not known to be free. */
+export function totalOf({ requests, cost, currency }: Spending): string {
+  if (requests.every((request) => request.cost !== null)) return money(cost, currency);
+  return Number(cost) ? `At least ${money(cost, currency)}` : "No price is set";
+}
+
 const FATES = { dropped: "Dropped", interrupted: "Interrupted", failed: "Failed" };
 const costOf = ({ cost, currency }: ModelRequest) => (cost && currency ? money(cost, currency) : "No price");
 const tokensOf = ({ input_tokens, output_tokens, estimated }: ModelRequest) =>
@@ -65,7 +71,7 @@ export function Requests({ session, from }: { session: string; from: Resource<Sp
           <Badge tone={request.status === "failed" ? "bad" : "warning"}>{FATES[request.status]}</Badge>
         )}
       </div>
-      <small>{[clock(request.at, "medium"), request.model, request.purpose].join(" · ")}</small>
+      <small>{[clock(request.at, "medium"), request.model, request.purpose !== "reply" && request.purpose].filter(Boolean).join(" · ")}</small>
     </>
   );
   return (

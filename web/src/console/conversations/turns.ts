@@ -72,6 +72,6 @@ function spoken(cause: Turn["cause"], timing: Timing, work: Span[]): Turn {
   if (token !== null && !work.some(({ kind }) => kind === "model")) {
     spans.push({ kind: "model", name: "First token", start: Math.min(recognised ?? 0, token), end: token });
   }
-  spans.push({ kind: "voice", name: "First audio", start: Math.min(token ?? ended, audio), end: audio });
+  spans.push({ kind: "voice", name: "First audio", start: Math.min(Math.max(token ?? 0, ended), audio), end: audio });
   return { cause, spans, wait: { ms: audio, until: "first audio" } };
 }

@@ -9,8 +9,8 @@ import { api, path, reload } from "../api";
 import { Arguments, Deciding } from "../approvals/deciding";
 import { Markdown, Value } from "../conversations/content";
 import { useExactly } from "../conversations/exact";
-import { freshKey, money } from "../conversations/measures";
-import { Requests, useSpending } from "../conversations/requests";
+import { freshKey } from "../conversations/measures";
+import { Requests, totalOf, useSpending } from "../conversations/requests";
 import { Status } from "../conversations/tool";
 import { useMe } from "../me";
 import { Button, Card, confirm, Facts, Field, Loaded, Notice, PageHeader, Textarea, Time, useSubmit } from "../ui";
@@ -76,7 +76,7 @@ function Shown({ run }: { run: Run }) {
     Trigger: audit.data && triggerOf({ type, name }),
     Started: <Time at={run.created_at} />,
     Took: durationOf(run),
-    Cost: spending.data && money(spending.data.cost, spending.data.currency),
+    Cost: spending.data && totalOf(spending.data),
     Id: <code>{id}</code>,
   };
   return (
