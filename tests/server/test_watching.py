@@ -3,6 +3,7 @@
 import asyncio
 import json
 import threading
+from unittest import mock
 
 import pytest
 import sqlalchemy as sa
@@ -13,10 +14,17 @@ from antiphon.testing import ScriptedLine, ScriptedModel, ScriptedRecogniser, Sc
 from tests.agents.scenes import calling
 from tests.apps import ask, scripted_speech, shop
 from tests.server import test_storage
-from tests.server.api_client import connect
+from tests.server.api_client import KEY, connect
 
 cluster, db = test_storage.cluster, test_storage.db
 on_sqlite = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def no_queue():
+    """Its process takes seconds to start. The console's tests have it, and list runs that it has done."""
+    with mock.patch("antiphon.server.server.Queue", return_value=None, exists=lambda _: False):
+        yield
 
 
 def refund(order: str, customer: str) -> str:
@@ -112,7 +120,7 @@ async def test_what_was_stored_without_a_digest_is_found_after_the_next_start_pa
 
 async def test_the_list_says_who_waits_for_a_person_and_leaves_out_those_who_only_looked(serve, db):
     wanted = calling("hand_to_operator", reason="Upset")
-    api = await connect(serve, with_refunds("Hello!", wanted, calling("refund", order="7"), "I have asked."))
+    api = await connect(serve, with_refunds("Hello!", wanted, calling("refund", order="7")))
     chatting, upset, refunding = [await api.open(user={"id": name}) for name in "abc"]
     for session in (chatting, upset, refunding):
         await api.say(session, "Hi")
@@ -132,6 +140,10 @@ async def test_the_list_says_who_waits_for_a_person_and_leaves_out_those_who_onl
     await (await api.running.server._archive.session(refunding[-32:])).end("expired")
     assert await found(api, state="ended") == [refunding]
     assert await found(api, state="waiting") == []
+    await api("POST", "/companies", 201, json={"name": "other", "title": "Other", "admin": "admin@example.com"})
+    theirs = f"{api.running.root}/c/other/api/v1/conversations?search=hi"
+    answer = await api.running.http.get(theirs, headers={"Authorization": f"Bearer {KEY}"})
+    assert (await answer.json())["conversations"] == []
 
 
 @on_sqlite
@@ -181,7 +193,8 @@ async def test_a_watcher_gets_the_past_and_then_a_reply_as_it_streams_but_no_bou
 
 
 @on_sqlite
-async def test_watching_sets_nothing_in_motion_and_follows_a_session_that_comes_back(serve, db):
+async def test_watching_sets_nothing_in_motion_and_follows_a_session_that_comes_back(serve, db, monkeypatch):
+    monkeypatch.setattr("antiphon.server.watching.following._LOOK_EVERY_S", 0.05)
     before = await serve(shop(ScriptedModel(asyncio.Event())))
     client = await before.connect()
     await client.send("message", id="m1", text="Hello")
@@ -218,7 +231,9 @@ async def test_a_watcher_reads_a_calls_captions_and_timing(serve, db):
 
 
 @on_sqlite
-async def test_a_watch_ends_when_its_session_is_deleted_its_key_is_revoked_or_the_server_stops(serve, db):
+async def test_a_watch_ends_with_its_session_its_key_or_the_server(serve, db, monkeypatch):
+    monkeypatch.setattr("antiphon.server.watching.following._LOOK_EVERY_S", 0.05)
+    monkeypatch.setattr("antiphon.server.api.conversations._IDENTIFY_EVERY_S", 0)
     api = await connect(serve, shop())
     key = await api("POST", "/keys", 201, json={"name": "night", "scopes": ["read"]})
     doomed, other = await api.open(), await api.open()
@@ -236,21 +251,16 @@ async def test_a_watch_ends_when_its_session_is_deleted_its_key_is_revoked_or_th
 
 
 @on_sqlite
-async def test_runs_are_listed_newest_first_by_status(serve, db):
-    steps = {"which": {"ask": "Which order?", "next": "done"}, "done": {"end": True}}
-    api = await connect(serve, shop(steps=steps, start="which"))
-    done, failed, waiting = [await api.submit() for _ in range(3)]
-    for run in (done, failed, waiting):
-        await api.run(run)
-    assert len((await api("GET", "/runs", params={"status": "waiting"}))["runs"]) == 3
+async def test_runs_are_listed_newest_first_and_by_status(serve, db):
+    api = await connect(serve, shop())
+    older, newer = await api.submit(), await api.submit()
+    assert len((await api("GET", "/runs", params={"status": "queued"}))["runs"]) == 2
 
-    await api("POST", f"/runs/{done}/resume", json={"text": "7"})
-    await api("POST", f"/runs/{failed}/cancel")
-    await api.run(done, until=["done"])
+    await api("POST", f"/runs/{older}/cancel")
 
     runs = (await api("GET", "/runs", params={"app": "shop"}))["runs"]
     shown = [(each["id"], each["status"], bool(each["ended_at"])) for each in runs]
-    assert shown == [(waiting, "waiting", False), (failed, "failed", True), (done, "done", True)]
+    assert shown == [(newer, "queued", False), (older, "failed", True)]
     assert runs[0]["trigger"] == {"type": "api", "name": None}
-    assert [each["id"] for each in (await api("GET", "/runs", params={"status": "failed"}))["runs"]] == [failed]
+    assert [each["id"] for each in (await api("GET", "/runs", params={"status": "failed"}))["runs"]] == [older]
     assert await found(api) == []

@@ -58,7 +58,7 @@ async def follow(archive: Archive, session_id: str, after: int, stop: asyncio.Ev
         stirred.set()
 
     def written(session: str) -> None:
-        """A session comes into memory with a write, or just before one."""
+        """A write means that it has come into memory, and that a reply may follow."""
         if session == session_id and not followed:
             stirred.set()
 

@@ -4,6 +4,7 @@ import { History as HistoryIcon } from "lucide-react";
 import { useState } from "react";
 import { inOrder } from "../../widget/card";
 import { apiUrl, path, useApi } from "../api";
+import { useMedia } from "../conversations/media";
 import { More, usePages } from "../conversations/paging";
 import { nameOf, Origin } from "../conversations/parties";
 import { Badge, Code, Dialog, Empty, Facts, Loaded, Table, Time } from "../ui";
@@ -40,6 +41,7 @@ export function Outcome({ approval: { status, operator } }: { approval: Approval
 export function History({ app }: { app: string }) {
   const pages = usePages<Page>("/approvals", { app, status: "closed", newest_first: true }, 5000);
   const [opened, open] = useState<Approval>();
+  const narrow = useMedia("(width <= 800px)");
   const question = (approval: Approval) => (
     <>
       <button type="button" className="watch-link" onClick={() => open(approval)}>
@@ -48,6 +50,7 @@ export function History({ app }: { app: string }) {
       <small className="approval-about">
         <Whose approval={approval} />
       </small>
+      {narrow && <Outcome approval={approval} />}
     </>
   );
   return (
@@ -62,7 +65,7 @@ export function History({ app }: { app: string }) {
               columns={[
                 { title: "Question", cell: question },
                 { title: "Tool", minor: true, cell: ({ tool }) => <code>{tool}</code> },
-                { title: "Outcome", cell: (approval) => <Outcome approval={approval} /> },
+                !narrow && { title: "Outcome", cell: (approval) => <Outcome approval={approval} /> },
                 { title: "Asked", minor: true, cell: ({ asked_at }) => <Time at={asked_at} /> },
               ]}
             />

@@ -8,6 +8,7 @@ import { apiUrl, download, path } from "../api";
 import { Button, Code, counted, Json } from "../ui";
 import { parseExactly } from "./exact";
 import type { Attachment, Figure, Source } from "./log";
+import { useMedia } from "./media";
 
 const WORDS = wordsFor("en");
 const PICTURE = /^image\/(png|jpeg|gif|webp)$/;
@@ -64,19 +65,17 @@ export function Sources({ sources }: { sources: readonly Source[] }) {
 
 export function Card({ card }: { card: Figure }) {
   const stage = useRef<HTMLDivElement>(null);
+  const dark = useMedia("(prefers-color-scheme: dark)");
   const [failed, setFailed] = useState(false);
   useEffect(() => {
-    const [element, look] = [
-      stage.current as HTMLElement,
-      { dark: matchMedia("(prefers-color-scheme: dark)").matches },
-    ];
+    const [element, look] = [stage.current as HTMLElement, { dark }];
     const painting =
       card.type === "chart"
         ? import("../../figures/chart").then(({ paintChart }) => paintChart(element, card, look, "en-GB"))
         : import("../../figures/diagram").then(({ paintDiagram }) => paintDiagram(element, card.source, look));
     painting.catch(() => setFailed(true));
     return () => void painting.then((free) => free?.(), Boolean);
-  }, [card]);
+  }, [card, dark]);
   return (
     <figure className="said-figure">
       <figcaption>{card.title}</figcaption>

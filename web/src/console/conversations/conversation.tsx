@@ -1,7 +1,7 @@
 /** One conversation, with what an operator can do in it. */
 
 import { ChevronLeft, MessageSquareOff, Phone, Trash2 } from "lucide-react";
-import { useEffect, useMemo, useState, useSyncExternalStore } from "react";
+import { useEffect, useMemo, useState } from "react";
 import { api, path } from "../api";
 import { useMe } from "../me";
 import { navigate } from "../router";
@@ -10,6 +10,7 @@ import { Composer } from "./composer";
 import { type About, Details } from "./details";
 import { useExactly } from "./exact";
 import { takeoverOf } from "./log";
+import { useMedia } from "./media";
 import { nameOf, Origin } from "./parties";
 import { useRecordings } from "./recording";
 import { Requests, useSpending } from "./requests";
@@ -17,7 +18,6 @@ import { Transcript } from "./transcript";
 import { useWatch } from "./watch";
 import { Waterfall } from "./waterfall";
 
-const WIDE = matchMedia("(width >= 1300px)");
 const NO_EVENTS = 2 ** 30;
 const LULL_MS = 400;
 
@@ -28,7 +28,7 @@ export function Conversation({ id, back, changed }: { id: string; back: string; 
   const { data: about, reload } = useExactly<About>(path`/sessions/${id}?after=${NO_EVENTS}`);
   const spending = useSpending(id, onCall ? 5000 : 0);
   const { player, listen } = useRecordings(id, me.can("review") ? about?.recordings : undefined, events);
-  const wide = useSyncExternalStore(onResize, () => WIDE.matches);
+  const wide = useMedia("(width >= 1300px)");
   const [chosen, setTab] = useState("transcript");
   const tab = wide && chosen === "details" ? "transcript" : chosen;
   const takeover = useMemo(() => takeoverOf(events), [events]);
@@ -123,9 +123,4 @@ export function Conversation({ id, back, changed }: { id: string; back: string; 
       {wide && <div className="talk-side">{details}</div>}
     </section>
   );
-}
-
-function onResize(changed: () => void): () => void {
-  WIDE.addEventListener("change", changed);
-  return () => WIDE.removeEventListener("change", changed);
 }

@@ -71,7 +71,11 @@ export function Requests({ session, from }: { session: string; from: Resource<Sp
           <Badge tone={request.status === "failed" ? "bad" : "warning"}>{FATES[request.status]}</Badge>
         )}
       </div>
-      <small>{[clock(request.at, "medium"), request.model, request.purpose !== "reply" && request.purpose].filter(Boolean).join(" · ")}</small>
+      <small>
+        {[clock(request.at, "medium"), request.model, request.purpose !== "reply" && request.purpose]
+          .filter(Boolean)
+          .join(" · ")}
+      </small>
     </>
   );
   return (

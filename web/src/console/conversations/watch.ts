@@ -1,9 +1,10 @@
 /** Follows one session for as long as its page is in view, and takes up again where it lost the connection. */
 
-import { useEffect, useReducer, useSyncExternalStore } from "react";
+import { useEffect, useReducer } from "react";
 import { path, Refusal, reload, request } from "../api";
 import { parseExactly } from "./exact";
 import type { Logged, Notice } from "./log";
+import { useVisible } from "./media";
 
 const RETRY_MS = 2000;
 /** The server writes every few seconds, so this long a silence is a connection that died unnoticed. */
@@ -96,13 +97,4 @@ async function* read(path: string, left: AbortSignal): AsyncGenerator<(Logged | 
       .map((line) => parseExactly<Logged | Notice>(line.slice(6)));
     if (items.length) yield items;
   }
-}
-
-export function useVisible(): boolean {
-  return useSyncExternalStore(onVisibility, () => !document.hidden);
-}
-
-function onVisibility(changed: () => void): () => void {
-  document.addEventListener("visibilitychange", changed);
-  return () => document.removeEventListener("visibilitychange", changed);
 }
