@@ -127,6 +127,8 @@ async def victim(start, stored, tmp_path):
 
     async def rows():
         """All but those of `acme`, and those that only follow from others or from a key's use."""
+        for written_late in ("/conversations", "/usage"):
+            await owner("GET", written_late)
         found = {"recording": recording.exists()}
         for table, definition in await stored("SELECT name, sql FROM sqlite_master WHERE type = 'table'"):
             if table == "api_keys":
