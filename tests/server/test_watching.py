@@ -5,6 +5,7 @@ import json
 import threading
 from unittest import mock
 
+import aiohttp
 import pytest
 import sqlalchemy as sa
 
@@ -233,7 +234,7 @@ async def test_a_watcher_reads_a_calls_captions_and_timing(serve, db):
 @on_sqlite
 async def test_a_watch_ends_with_its_session_its_key_or_the_server(serve, db, monkeypatch):
     monkeypatch.setattr("antiphon.server.watching.following._LOOK_EVERY_S", 0.05)
-    monkeypatch.setattr("antiphon.server.api.conversations._IDENTIFY_EVERY_S", 0)
+    monkeypatch.setattr("antiphon.server.api.operations._RECHECK_S", 0.05)
     api = await connect(serve, shop())
     key = await api("POST", "/keys", 201, json={"name": "night", "scopes": ["read"]})
     doomed, other = await api.open(), await api.open()
@@ -244,7 +245,8 @@ async def test_a_watch_ends_with_its_session_its_key_or_the_server(serve, db, mo
     await api("DELETE", f"/keys/{key['id']}", 204)
 
     assert (await deleted.until(None))[-1]["code"] == "unknown_session"
-    assert (await revoked.until(None))[-1]["code"] == "unauthorised"
+    with pytest.raises(aiohttp.ClientPayloadError):
+        await revoked.until(None)
     await api("GET", f"{doomed}/watch", 404)
     await api.running.stop()
     assert await last.until(None) == []

@@ -53,13 +53,7 @@ class Caller:
 
 
 CALLER = web.RequestKey("caller", Caller)
-IDENTIFY = web.RequestKey[Callable[[], Awaitable[Caller]]]("identify")
 
 
 def caller_of(request: web.Request) -> Caller:
     return request[CALLER]
-
-
-async def identify_again(request: web.Request) -> Caller:
-    """For an answer that lasts. Raises if the key or the sign-in has been revoked since it began."""
-    return await request[IDENTIFY]()

@@ -14,7 +14,6 @@ from antiphon.agents.models.protocol import Json
 from antiphon.agents.store import SessionRecord
 from antiphon.channels.outbox import SEND_S
 from antiphon.server.api import bodies, cursors
-from antiphon.server.api.access import identify_again
 from antiphon.server.api.operations import EVENT_STREAM, Operation
 from antiphon.server.archive import Archive
 from antiphon.server.database.digests import Digest, Wanted
@@ -25,7 +24,6 @@ from antiphon.server.watching.following import follow
 State = Literal["open", "waiting", "taken_over", "ended"]
 _LIVE = timedelta(minutes=5)
 _UNENDED = ("open", "waiting", "taken_over")
-_IDENTIFY_EVERY_S = 1
 _LAST_SEQ = 2**31 - 1
 
 
@@ -106,32 +104,25 @@ class ConversationsApi:
         """Follow a session as server-sent events, without taking part in it.
 
         It gives what has happened, then `presence`, then what happens. Events hold more than a client's frames do,
-        such as tools' arguments and results. It ends with `closed` if the session is deleted or the key is revoked,
-        and without it if the server stops.
+        such as tools' arguments and results. It ends with `closed` if the session is deleted, and without it if the
+        key is revoked or the server stops.
         """
         record = await self._archive.record(request.match_info["session"])
+        news = follow(self._archive, record.id, min(query.after, _LAST_SEQ), self._host.stopping)
         response = web.StreamResponse(headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
         response.content_type, response.charset = EVENT_STREAM, "utf-8"
         try:
             await response.prepare(request)
             try:
-                await self._stream(request, response, record.id, min(query.after, _LAST_SEQ))
+                async with contextlib.aclosing(news):
+                    async for items in news:
+                        await _send(response, items)
             except AntiphonError as error:
                 await _send(response, [{"type": "closed", "code": error.code, "message": error.message}])
         except OSError:  # The reader has gone, or has stopped reading.
             if request.transport:
                 request.transport.abort()
         return response
-
-    async def _stream(self, request: web.Request, response: web.StreamResponse, session: str, after: int) -> None:
-        loop = asyncio.get_running_loop()
-        identified = loop.time()
-        async with contextlib.aclosing(follow(self._archive, session, after, self._host.stopping)) as news:
-            async for items in news:
-                if loop.time() - identified >= _IDENTIFY_EVERY_S:
-                    (await identify_again(request)).require("read")
-                    identified = loop.time()
-                await _send(response, items)
 
     def _conversation(self, record: SessionRecord, digest: Digest, match: Json | None) -> Conversation:
         on_call = record.id in self._host.calls

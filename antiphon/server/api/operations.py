@@ -17,7 +17,7 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
 from antiphon.channels import http, wire
-from antiphon.server.api.access import CALLER, IDENTIFY, Caller, Scope
+from antiphon.server.api.access import CALLER, Caller, Scope
 from antiphon.server.api.bodies import Refusal
 
 ROOT = "/api/v1"
@@ -119,7 +119,6 @@ def routes(
         async def handle(request: web.Request) -> web.StreamResponse:
             try:
                 if (operation := own_operations(request)[index]).needs:
-                    request[IDENTIFY] = lambda: identify(request, operation)
                     request[CALLER] = await admit(request, operation)
                 if operation.keyed == "required" and not request.headers.get(IDEMPOTENCY_KEY):
                     raise AntiphonError(

@@ -1,7 +1,7 @@
 /** Follows one session for as long as its page is in view, and takes up again where it lost the connection. */
 
 import { useEffect, useReducer } from "react";
-import { path, Refusal, reload, request } from "../api";
+import { path, Refusal, request } from "../api";
 import { parseExactly } from "./exact";
 import type { Logged, Notice } from "./log";
 import { useVisible } from "./media";
@@ -69,8 +69,8 @@ async function keepWatching(session: string, after: number, tell: (news: News) =
         if (left.aborted) return;
         after = items.findLast((item) => "seq" in item)?.seq ?? after;
         tell(items);
-        // Asking again gets the refusal itself, with its status.
-        if (items.some(({ type }) => type === "closed")) void reload("/me");
+        const closed = items.find((item) => item.type === "closed");
+        if (closed?.code === "unknown_session") return tell(new Refusal(404, closed.code, closed.message));
       }
     } catch (error) {
       if (error instanceof Refusal && error.status >= 400 && error.status < 500) return tell(error);
