@@ -126,7 +126,9 @@ async def victim(start, stored, tmp_path):
     }
 
     async def rows():
-        """All but those of `acme`, and those that only follow from others or from a key's use."""
+        """All but those of `acme`, and when a key was last used."""
+        for written_behind in ("/usage", "/conversations"):
+            await owner("GET", written_behind)
         for written_late in ("/conversations", "/usage"):
             await owner("GET", written_late)
         found = {"recording": recording.exists()}

@@ -9,6 +9,8 @@ from antiphon import AntiphonError, Server
 from antiphon.server.accounts import providers
 from tests.accounts.provider import CLIENT, providing, verified
 
+pytestmark = pytest.mark.filterwarnings("ignore::authlib.deprecate.AuthlibDeprecationWarning")
+
 
 @pytest.fixture(scope="module")
 def issuer():
