@@ -72,7 +72,7 @@ def build_card_desk(builder, first_agent):
     builder.connect("reception", "handoffs", "cards")
     expect(builder.edge("agents/reception", "handoffs", "agents/cards")).to_be_attached()
 
-    builder.tab.button("Add a tool to cards").click()
+    builder.tab.button("Tools and knowledge: add to cards").click()
     builder.tab.button("HTTP tool").click()
     builder.name("block_card")
     builder.field("Description").fill("Block a lost card")

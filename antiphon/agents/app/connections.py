@@ -188,15 +188,21 @@ class Channels(Settings):
     )
 
     web: Annotated[Web | None, _listed] = Field(default=None, exclude_if=lambda web: web is None)
+    """Chat and calls on your site, and on the app's own page."""
     twilio: Annotated[Twilio | None, _listed] = Field(default=None, exclude_if=lambda twilio: twilio is None)
+    """Telephone calls through a Twilio number."""
     sip: Annotated[Sip | None, _listed, FILE_ONLY] = Field(default=None, exclude_if=lambda sip: sip is None)
     asterisk: Annotated[Asterisk | None, _listed, FILE_ONLY] = Field(
         default=None, exclude_if=lambda asterisk: asterisk is None
     )
     telegram: Annotated[Telegram | None, _listed] = Field(default=None, exclude_if=lambda telegram: telegram is None)
+    """A Telegram bot."""
     whatsapp: Annotated[WhatsApp | None, _listed] = Field(default=None, exclude_if=lambda whatsapp: whatsapp is None)
+    """A number on Meta's Cloud API."""
     amocrm: Annotated[AmoCrm | None, _listed] = Field(default=None, exclude_if=lambda amocrm: amocrm is None)
+    """Copies conversations into amoCRM or Kommo, where a manager can answer."""
     salesbot: Annotated[Salesbot | None, _listed] = Field(default=None, exclude_if=lambda salesbot: salesbot is None)
+    """Answers from a Salesbot's step."""
 
     @property
     def has_messenger(self) -> bool:

@@ -47,19 +47,19 @@ def _greeting(value: Any, _: object) -> Greeting | str | None:
 
 class App(Settings):
     model_config = form(
-        pages={
-            "General": ["name", "greeting", "start", "language", "timezone"],
-            "Models": ["models"],
-            "Speech": ["speech"],
-            "Channels": ["channels"],
-            "Triggers": ["triggers"],
-            "Telephone": ["phone"],
-            "Variables": ["vars", "secrets", "modes"],
-            "Privacy": ["pseudonymise", "recording"],
-            "Webhooks": ["webhook", "operator_webhook"],
-            "Limits": ["max_steps", "timeout_s", "expires_s", "operator_wait_s"],
-            "Phrases": ["phrases"],
-        },
+        pages=[
+            ("General", ["name", "greeting", "start", "language", "timezone"]),
+            ("Models", ["models"]),
+            ("Speech", ["speech"]),
+            ("Channels", ["channels"]),
+            ("Triggers", ["triggers"]),
+            ("Telephone", ["phone"]),
+            ("Variables", ["vars", "secrets", "modes"]),
+            ("Privacy", ["pseudonymise", "recording"]),
+            ("Webhooks", ["webhook", "operator_webhook"]),
+            ("Limits", ["max_steps", "timeout_s", "expires_s", "operator_wait_s"]),
+            ("Phrases", ["phrases"]),
+        ],
         titles={
             "start": "Starts at",
             "vars": "Session variables",
@@ -68,9 +68,10 @@ class App(Settings):
         },
     )
 
-    name: str
+    name: Annotated[str, shown(fixed=True)]
     """Part of the app's URLs."""
     language: Annotated[str, checked(_LANGUAGE.fullmatch, "should be a language code, such as en or pt-BR")] = "en"
+    """A code, such as `en` or `pt-BR`."""
     timezone: Timezone = "UTC"
     """Agents are told today's date in it."""
     start: Annotated[str | None, leads()] = None
@@ -84,6 +85,7 @@ class App(Settings):
     ] = {}
     """With none, `default` is the embedded model."""
     speech: Speech = Speech()
+    """How callers are heard, and the voice that answers them."""
     agents: dict[str, Agent] = {}
     tools: dict[str, ToolSettings] = {}
     tool_groups: dict[str, ToolGroup] = {}
@@ -103,9 +105,11 @@ class App(Settings):
     secrets: dict[str, _Concealable] = Field(default={}, repr=False)
     """For tools alone. They are blanked out of what a tool returns."""
     triggers: dict[str, Trigger] = {}
+    """What starts a run with no user there."""
     channels: Channels = Channels()
     """With none listed, `web` alone."""
     phone: Phone = Phone()
+    """Transfers and outbound calls. The line itself is one of the `channels`."""
     recording: Recording | None = None
     """Without it, no audio is kept."""
     webhook: Webhook | None = None

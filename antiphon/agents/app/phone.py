@@ -36,6 +36,7 @@ Destination = Annotated[
 
 class Transfer(Settings):
     to: Destination
+    """A number, such as `+15550100`."""
     description: Text | None = None
     """Tells the model whom it reaches."""
 

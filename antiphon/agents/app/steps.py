@@ -122,6 +122,7 @@ class Agent(Step):
     handoffs: Annotated[list[Annotated[str, picks("agents", way="handoff")]] | Literal["*"], _names_or_all] = []
     """The agents to which it may pass the conversation, or `"*"` for all."""
     voice: Voice = Voice()
+    """How it takes turns. This has no effect on text."""
     speech: AgentSpeech | None = None
 
     @property

@@ -32,6 +32,7 @@ class Confirm(Settings):
     """The question. It is shown with the exact arguments."""
     by: Literal["user", "operator"] = "user"
     expires_s: float = Field(default=3600, gt=0, le=365 * 86400)
+    """With no answer by then, it does not run."""
 
 
 class Auth(Settings):
@@ -82,6 +83,7 @@ class Http(Outgoing):
     body: Annotated[JsonValue, _in_a_call] = None
     """Sent as JSON. By default the arguments, for the other methods."""
     auth: Auth | None = None
+    """The key or the password that the address asks for."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -105,6 +107,7 @@ class Mcp(Outgoing):
     )
 
     url: HttpUrl | None = None
+    """Its streamable HTTP endpoint."""
     headers: dict[str, Secret] = Field(default={}, repr=False)
     auth: Auth | None = None
     command: Annotated[Text | None, FILE_ONLY] = None
@@ -249,6 +252,7 @@ class ToolSettings(Settings):
     cost: Amount | None = None
     """What each call costs."""
     timeout_s: float = Field(default=20, gt=0, le=86400)
+    """How long one call may take."""
     max_result_characters: int = Field(default=8000, ge=100)
     """A longer result is cut."""
 

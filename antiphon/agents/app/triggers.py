@@ -24,6 +24,7 @@ def _is_cron(text: str) -> bool:
 
 class SignedWebhook(Settings):
     secret: Secret = Field(repr=False)
+    """The key with which the sender signs."""
     header: Annotated[str, checked(_HEADER.fullmatch, "should be a header's name, like X-Hub-Signature-256")] | None = (
         None
     )
@@ -45,6 +46,7 @@ class Imap(Outgoing):
     model_config = form("host username password folder")
 
     host: Annotated[str, checked(_HOST.fullmatch, "should be like imap.example.com, with any port in `port`")]
+    """Such as `imap.example.com`."""
     port: int | None = Field(default=None, ge=1, lt=2**16)
     """By default 993, or 143 if `tls` is not `implicit`."""
     tls: Literal["implicit", "starttls", "none"] | None = None
@@ -55,6 +57,7 @@ class Imap(Outgoing):
     password: Secret = Field(min_length=1, repr=False)
     folder: Text = "INBOX"
     poll_s: float = Field(default=15, gt=0, le=86_400)
+    """How often it looks for new messages."""
     max_mb: float = Field(default=25, gt=0, le=100)
     """Of a larger message only the beginning is read."""
 

@@ -22,7 +22,9 @@ class Idle(Settings):
     after_ms: _Milliseconds = 15_000
     """How long the caller may be silent before the prompt, and then again before the goodbye. 0 means for ever."""
     prompt: Text | None = None
+    """Said to a caller who has been silent."""
     goodbye: Text | None = None
+    """Said before hanging up on one."""
 
 
 class Voice(Settings):
@@ -37,6 +39,7 @@ class Voice(Settings):
     llm_timeout_ms: Annotated[int, Field(gt=0, le=86_400_000)] | None = None
     """How long to wait for the model's first output. With fillers, it starts when the filler does."""
     fillers: Fillers | None = None
+    """Short phrases that are spoken while a reply is slow to come."""
     patience: float = Field(default=1, ge=0.25, le=5)
     """Multiplies the wait for the end of the caller's turn."""
     idle: Idle = Idle()

@@ -11,7 +11,7 @@ import type { Palette } from "./model/palette";
 
 /** A setting that is on no page and is not on the canvas gets a last page. */
 export function pagesOf({ app, sections }: Palette): [title: string, keys: string[]][] {
-  const pages = Object.entries(app.schema["x-pages"] ?? {});
+  const pages = app.schema["x-pages"] ?? [];
   const placed = [...sections, ...pages.flatMap(([, keys]) => keys)];
   const others = [...app.properties.keys()].filter((key) => !placed.includes(key));
   return others.length ? [...pages, ["Other", others]] : pages;
@@ -49,6 +49,7 @@ export function AppSettings({ page, onPage, onChange, onClose }: AppSettingsProp
           ))}
         </nav>
         <fieldset key={title} className="builder-form" disabled={readOnly} aria-label={title}>
+          <h3>{title}</h3>
           <Problems path={[]} />
           <Settings shape={palette.app} path={[]} value={definition} only={keys} onChange={onChange} />
         </fieldset>

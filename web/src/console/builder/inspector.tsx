@@ -1,6 +1,7 @@
 /** The panel with the selected node's form. */
 
 import { Copy, Trash2, X } from "lucide-react";
+import { path } from "../api";
 import { Button, Notice } from "../ui";
 import { useActions } from "./actions";
 import { Emblem } from "./emblem";
@@ -8,7 +9,7 @@ import { useForm } from "./forms/context";
 import { Name, Problems, Prose } from "./forms/frames";
 import { Settings } from "./forms/setting";
 import { type Part, START } from "./model/graph";
-import { at, type Group, put } from "./model/json";
+import { at, type Group, put, textOf } from "./model/json";
 import { faultInName, takenNames } from "./model/palette";
 
 export function Inspector({
@@ -23,7 +24,7 @@ export function Inspector({
   const { palette, definition } = useForm();
   const actions = useActions();
   const { id, section, name, kind } = part;
-  const [path, value] = [[section, name], at(definition, section, name)];
+  const [place, value] = [[section, name], at(definition, section, name)];
   const provided = palette.provided.get(section)?.find((each) => each.name === name);
   return (
     <section
@@ -71,27 +72,28 @@ export function Inspector({
           )}
           {kind && (
             <>
-              <div className="builder-setting" data-path={path.join("/")}>
+              <div className="builder-setting" data-path={place.join("/")}>
                 <Name
                   label="Name"
                   name={name}
                   faultIn={(to) => faultInName(to, takenNames(palette, definition, section))}
                   onRename={(to) => actions.rename(id, to)}
                 />
-                <Problems path={path} />
+                <Problems path={place} />
               </div>
               {section === "knowledge" && (
                 <Notice>
-                  Once this is published, add its documents under <a href="#/knowledge">Knowledge</a>. They are kept by
-                  its name, and do not follow a new one.
+                  Once this is published, add its documents under{" "}
+                  <a href={path`#/knowledge/${textOf(definition.name)}/${name}`}>Knowledge</a>. They are kept by its
+                  name, and do not follow a new one.
                 </Notice>
               )}
               <Settings
                 shape={kind.shape}
-                path={path}
+                path={place}
                 value={value}
                 keepsKind
-                onChange={(changed) => onChange(put(definition, path, changed))}
+                onChange={(changed) => onChange(put(definition, place, changed))}
               />
             </>
           )}

@@ -4,12 +4,18 @@ import { CircleAlert, CircleCheck, TriangleAlert } from "lucide-react";
 import { useState } from "react";
 import { api, path } from "../api";
 import { Button, counted, Dialog, Json, Menu, Notice, Table } from "../ui";
-import { type Problem, wordsOf } from "./model/problems";
+import { useForm } from "./forms/context";
+import type { Path } from "./model/json";
+import { type Problem, spelt, wordsOf } from "./model/problems";
 import type { Work } from "./work";
 
-const spelt = (place: Problem["path"]) => place.map((key) => (typeof key === "number" ? key + 1 : key)).join(" › ");
+function useSpelling() {
+  const { palette, definition } = useForm();
+  return (place: Path) => spelt(palette, definition, place);
+}
 
 export function ProblemList({ problems, onChoose }: { problems: Problem[]; onChoose(problem: Problem): void }) {
+  const spell = useSpelling();
   return (
     <ul className="builder-problems">
       {problems.map((problem) => (
@@ -22,7 +28,7 @@ export function ProblemList({ problems, onChoose }: { problems: Problem[]; onCho
             {problem.grave ? <CircleAlert aria-label="Error" /> : <TriangleAlert aria-label="Warning" />}
             <span className="grow">
               {wordsOf(problem)}
-              <small>{spelt(problem.path)}</small>
+              <small>{spell(problem.path)}</small>
             </span>
           </button>
         </li>
@@ -57,6 +63,7 @@ export function ProblemMenu(props: { problems: Problem[]; failure?: string; onCh
 
 export function Notices({ work, readOnly }: { work: Work; readOnly: boolean }) {
   const { app, carried } = work;
+  const spell = useSpelling();
   const [conflicts, setConflicts] = useState<"new" | "open" | "seen">("new");
   const forget = async () => {
     await api.delete(path`/apps/${app.name}/conflicts`);
@@ -84,7 +91,7 @@ export function Notices({ work, readOnly }: { work: Work; readOnly: boolean }) {
         >
           Your changes are now on top of it. Look them over, and then publish.
           {carried.clashes.length > 0 &&
-            ` You both changed ${carried.clashes.map(spelt).join(", ")}: yours is shown, and theirs is under Versions.`}
+            ` You both changed ${carried.clashes.map(spell).join(", ")}: yours is shown, and theirs is under Versions.`}
         </Notice>
       )}
       {app.conflicts.length > 0 && conflicts !== "seen" && (
@@ -119,7 +126,7 @@ export function Notices({ work, readOnly }: { work: Work; readOnly: boolean }) {
                 title: "Setting",
                 cell: (conflict) => (
                   <>
-                    {spelt(conflict.path)}
+                    {spell(conflict.path)}
                     {conflict.reason && <p className="muted">{conflict.reason}</p>}
                   </>
                 ),

@@ -13,6 +13,8 @@ export const DRAGGED = "application/x-antiphon-node";
 
 const HEADINGS: Record<string, string> = { agents: "Flow", steps: "Flow", triggers: "Triggers" };
 
+const SUB_AGENT = { title: "Sub-agent", description: "Is given a task, and answers only the agent that asked." };
+
 interface Item {
   heading: string;
   section: string;
@@ -63,7 +65,8 @@ export function Offer({ graph, ports, point, onClose }: OfferProps) {
 
   const fresh = kindsOf(palette, (addition) => actions.add(addition, ports, point))
     .filter(({ section }) => !first || fits(idOf(section, "")))
-    .map((item) => (first ? { ...item, heading: "New" } : item));
+    .map((item) => (first ? { ...item, heading: "New" } : item))
+    .map((item) => (first?.look === "uses" && item.section === "agents" ? { ...item, ...SUB_AGENT } : item));
   const existing = graph.parts
     .filter(({ id, kind }) => kind && fits(id))
     .map(({ id, section, name, title, icon }) => ({

@@ -3,9 +3,10 @@
 import { RotateCcw, X } from "lucide-react";
 import { createElement, useEffect, useRef, useState } from "react";
 import { api, path, query, ROOT } from "../api";
+import { useMe } from "../me";
 import { Button, Loading, Notice, useSubmit } from "../ui";
 import { useForm } from "./forms/context";
-import { type Group, same } from "./model/json";
+import { at, type Group, same, textOf } from "./model/json";
 import { lookUp } from "./model/palette";
 
 interface Running {
@@ -55,6 +56,13 @@ export function Trial({ name, onTrail, onClose }: { name: string; onTrail(ids: s
   // biome-ignore lint/correctness/useExhaustiveDependencies: An edit does not end the conversation that is going on.
   useEffect(() => void submit(), []);
 
+  const [approval, setApproval] = useState<{ call: string; text: string }>();
+  const decide = (approve: boolean) => async () => {
+    await api.post(path`/approvals/${approval?.call ?? ""}`, { approve });
+    setApproval((now) => (now === approval ? undefined : now));
+  };
+  const mayDecide = useMe().can("operate");
+
   const frame = useRef<HTMLDivElement>(null);
   // biome-ignore lint/correctness/useExhaustiveDependencies: A trail belongs to one conversation.
   useEffect(() => {
@@ -73,8 +81,14 @@ export function Trial({ name, onTrail, onClose }: { name: string; onTrail(ids: s
     };
     for (const type of ["message", "confirmation", "error"])
       frame.current?.addEventListener(`antiphon-${type}`, follow, { signal: life.signal });
+    frame.current?.addEventListener(
+      "antiphon-confirmation",
+      ({ detail }) => detail.by === "operator" && setApproval(detail),
+      { signal: life.signal },
+    );
     return () => {
       life.abort();
+      setApproval(undefined);
       onTrail([]);
     };
   }, [running]);
@@ -102,6 +116,19 @@ export function Trial({ name, onTrail, onClose }: { name: string; onTrail(ids: s
       ) : (
         running && !same(running.definition, definition) && <Notice action={again}>The app has changed.</Notice>
       )}
+      {approval && mayDecide && (
+        <Notice tone="warning" title="An operator is asked">
+          {approval.text}
+          <div className="row">
+            <Button small kind="primary" onClick={decide(true)}>
+              Approve
+            </Button>
+            <Button small onClick={decide(false)}>
+              Refuse
+            </Button>
+          </div>
+        </Notice>
+      )}
       <div ref={frame} className="builder-chat">
         {running
           ? createElement("antiphon-chat", {
@@ -109,6 +136,7 @@ export function Trial({ name, onTrail, onClose }: { name: string; onTrail(ids: s
               app: running.app,
               "user-token": running.user_token,
               inline: "",
+              title: textOf(at(running.definition, "channels", "web", "title")) || name,
             })
           : busy && <Loading />}
       </div>

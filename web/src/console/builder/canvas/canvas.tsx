@@ -4,6 +4,7 @@ import "@xyflow/react/base.css";
 import "./canvas.css";
 import {
   Background,
+  MiniMap,
   type OnConnectEnd,
   type OnEdgesChange,
   type OnNodesChange,
@@ -13,7 +14,7 @@ import {
 } from "@xyflow/react";
 import { Maximize, Plus, WandSparkles, ZoomIn, ZoomOut } from "lucide-react";
 import { type DragEvent, type KeyboardEvent, useEffect, useMemo, useRef, useState } from "react";
-import { Button } from "../../ui";
+import { Button, Select } from "../../ui";
 import { type Addition, useActions } from "../actions";
 import { accepts, type Graph, type Link } from "../model/graph";
 import { type Positions, sizeOf } from "../model/layout";
@@ -24,7 +25,9 @@ import { type PartNode, PartView } from "./node";
 
 const NODE_TYPES = { default: PartView };
 const EDGE_TYPES = { default: LinkView };
-const FIT = { padding: 0.12, maxZoom: 1 };
+const FIT = { padding: "40px", maxZoom: 1 } as const;
+/** From this many nodes there are a map and a list to go by. */
+const MANY = 12;
 const LEGIBLE_ZOOM = 0.6;
 const MARGIN = 40;
 
@@ -72,7 +75,7 @@ export function Canvas({ graph, placed, selection, problemsOf, trail, onOpen }: 
         const { id, port, target } = link;
         const near = selection.includes(port.node) || selection.includes(target);
         return {
-          ...{ id, type: "default", source: port.node, sourceHandle: port.handle, target, data: { link } },
+          ...{ id, type: "default", source: port.node, sourceHandle: port.handle, target, data: { link, near } },
           selected: chosenLinks.includes(id),
           className: near ? "builder-near" : selection.length ? "builder-far" : undefined,
           ariaLabel: `${port.label}: from ${port.node} to ${target}`,
@@ -107,7 +110,12 @@ export function Canvas({ graph, placed, selection, problemsOf, trail, onOpen }: 
   const [watched, active] = [selection.length === 1 ? selection[0] : undefined, trail.at(-1)];
   const spot = `${placed[watched ?? ""]?.x} ${placed[watched ?? ""]?.y}`;
   // biome-ignore lint/correctness/useExhaustiveDependencies: Only a new node or place moves the view.
-  useEffect(() => bringIntoView(watched), [watched, spot]);
+  useEffect(() => bringIntoView(watched), [spot]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: As above.
+  useEffect(() => {
+    if (watched && flow.getZoom() < 0.4) void flow.fitView({ nodes: [{ id: watched }], maxZoom: 0.8 });
+    else bringIntoView(watched);
+  }, [watched]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: As above.
   useEffect(() => bringIntoView(active), [active]);
 
@@ -226,7 +234,19 @@ export function Canvas({ graph, placed, selection, problemsOf, trail, onOpen }: 
               </Button>
             </>
           )}
+          {nodes.length >= MANY && (
+            <Select<string>
+              aria-label="Go to"
+              value=""
+              options={[
+                { value: "", label: "Go to…" },
+                ...graph.parts.map(({ id, name }) => ({ value: id, label: name })),
+              ]}
+              onChange={(id) => actions.select([id])}
+            />
+          )}
         </Panel>
+        {nodes.length >= MANY && <MiniMap pannable style={{ width: 180, height: 100 }} />}
       </ReactFlow>
     </section>
   );

@@ -1,4 +1,4 @@
-/** An edge on the canvas. One that leads back goes over the top of its nodes. */
+/** An edge on the canvas. One that leads back goes over the top of its nodes, or if that is far only names its end. */
 
 import {
   BaseEdge,
@@ -13,14 +13,29 @@ import { X } from "lucide-react";
 import { Button } from "../../ui";
 import { useActions } from "../actions";
 import type { Link } from "../model/graph";
+import { placeOf } from "../model/palette";
 
-export type LinkEdge = Edge<{ link: Link }>;
+const FAR = 700;
+
+/** `near` if one of its ends is selected. */
+export type LinkEdge = Edge<{ link: Link; near: boolean }>;
 
 export function LinkView(props: EdgeProps<LinkEdge>) {
   const { sourceX, sourceY, targetX, targetY, sourcePosition, targetPosition, selected } = props;
-  const { link } = props.data as { link: Link };
+  const { link, near } = props.data as NonNullable<LinkEdge["data"]>;
   const { readOnly, remove } = useActions();
   const top = useInternalNode(props.source)?.position.y ?? sourceY;
+  if (sourceX - targetX > FAR && link.port.look !== "uses" && !link.port.many && !near && !selected) {
+    const name = placeOf(link.target)[1];
+    return (
+      <g data-look={link.port.look}>
+        <BaseEdge path={`M${sourceX} ${sourceY}h64`} className="builder-return" />
+        <text className="builder-return-name" x={sourceX + 4} y={sourceY + 4}>
+          ↩ {name.length > 12 ? `${name.slice(0, 11)}…` : name}
+        </text>
+      </g>
+    );
+  }
   const ends = { sourceX, sourceY, targetX: targetX - 4, targetY, sourcePosition, targetPosition };
   const square = { ...ends, borderRadius: 12, offset: link.port.look === "uses" ? 8 : 22 };
   const [path, x, y] =
@@ -32,7 +47,7 @@ export function LinkView(props: EdgeProps<LinkEdge>) {
         ? getSmoothStepPath({ ...square, centerY: Math.min(top, targetY - 26) - 22 })
         : getBezierPath(ends);
   return (
-    <g data-look={link.port.look} data-implied={link.implied || undefined}>
+    <g data-look={link.port.look}>
       <BaseEdge path={path} />
       {link.port.look !== "uses" && <path className="builder-arrow" d={`M${targetX + 1} ${targetY}l-8 -4.5v9z`} />}
       {selected && !readOnly && !link.implied && (

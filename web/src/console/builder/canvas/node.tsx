@@ -22,6 +22,7 @@ export function PartView({ id, data: { part, problems, joined, trail } }: NodePr
   const { readOnly, offer } = useActions();
   const ways = part.ports.filter(({ look }) => look !== "uses");
   const uses = part.ports.filter(({ look }) => look === "uses");
+  const used = uses.map(({ label }, index) => (index ? label.toLowerCase() : label)).join(" and ");
   const grave = problems.filter((each) => each.grave);
   const shown = grave.length ? grave : problems;
 
@@ -101,11 +102,11 @@ export function PartView({ id, data: { part, problems, joined, trail } }: NodePr
             type="button"
             className="nodrag"
             disabled={readOnly}
-            aria-label={`Add a tool to ${part.name}`}
+            aria-label={`${used}: add to ${part.name}`}
             onClick={adding(uses)}
           >
             {!readOnly && <Plus aria-hidden />}
-            {uses.map(({ label }, index) => (index ? label.toLowerCase() : label)).join(" and ")}
+            {used}
           </button>
           <Handle id="uses" type="source" position={Position.Bottom} className={handleClass("uses")} />
         </div>

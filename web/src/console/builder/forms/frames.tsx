@@ -11,8 +11,8 @@ export function Prose({ text }: { text: string }) {
   return text.split("`").map((piece, index) => (index % 2 ? <code key={index}>{piece}</code> : piece));
 }
 
-export const hintOf = ({ shape, bare }: SettingProps) =>
-  !bare && shape.schema.description && <Prose text={shape.schema.description} />;
+const hintOf = ({ shape, bare, path }: SettingProps) =>
+  (!bare || path.length === 1) && shape.schema.description && <Prose text={shape.schema.description} />;
 
 /** With `within`, also those of its parts, which have no controls of their own. */
 function useProblems(path: Path, within: boolean): Problem[] {
@@ -99,7 +99,10 @@ export function Name({ label, name, faultIn, onRename, bare }: NameProps) {
           onBlur={finish}
           onKeyDown={(event) => {
             if (event.key === "Enter") finish();
-            if (event.key !== "Escape" || typed === undefined) return;
+            if (typed === undefined) return;
+            // Until it is finished, undoing and leaving are about the name alone.
+            event.stopPropagation();
+            if (event.key !== "Escape") return;
             event.preventDefault();
             setTyped(undefined);
           }}

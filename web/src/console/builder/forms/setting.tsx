@@ -49,7 +49,7 @@ export function Setting(props: SettingProps) {
   const fromFile = props.shape.schema["x-file-only"];
   return (
     <div className="builder-setting" data-path={props.path.join("/")}>
-      <fieldset disabled={fromFile} role="none">
+      <fieldset disabled={fromFile || props.shape.schema["x-fixed"]} role="none">
         <Control {...props} />
       </fieldset>
       {fromFile && (
@@ -73,7 +73,8 @@ interface GroupProps extends Pick<SettingProps, "shape" | "path" | "value"> {
 export function Settings({ shape, path, value, onChange, only, keepsKind }: GroupProps) {
   const { "x-kinds": kinds = [], "x-hidden": hidden = [], "x-first": first, required = [] } = shape.schema;
   const isSet = (key: string) => at(value, key) != null;
-  const kind = kinds.find(({ keys }) => keys.some(isSet)) ?? kinds[0];
+  const kind =
+    kinds.find(({ start }) => keysOf(start).some(isSet)) ?? kinds.find(({ keys }) => keys.some(isSet)) ?? kinds[0];
   const applies = ([key, { schema }]: [string, Shape]) =>
     !schema["x-file-only"] &&
     !kinds.some((other) => other !== kind && other.keys.includes(key)) &&

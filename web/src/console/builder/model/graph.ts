@@ -129,7 +129,13 @@ function portsOf(node: string, shape: Shape, value: Json | undefined, path: Path
     }
     if (!item) return [];
     return listOf(at(value, key)).flatMap((each, index) =>
-      portsOf(node, item, each, [...here, index], summaryOf(item, each)),
+      portsOf(
+        node,
+        item,
+        each,
+        [...here, index],
+        summaryOf(item, each).replace(/^\{\{ | \}\}$|\b(steps\.\w+|vars)\.(?=\w)/g, ""),
+      ),
     );
   });
 }

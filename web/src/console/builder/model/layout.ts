@@ -1,7 +1,7 @@
 /** Where nodes go: the flow from left to right, and what each step uses in a column below it. */
 
 import dagre from "@dagrejs/dagre";
-import type { Graph, Part } from "./graph";
+import type { Graph, Link, Part } from "./graph";
 
 export interface Point {
   x: number;
@@ -11,7 +11,7 @@ export type Positions = Record<string, Point>;
 
 // The same sizes are in canvas.css.
 const [HEAD, SUMMARY, ROW, FOOT] = [52, 40, 26, 32];
-const [INDENT, GAP, RANK_GAP] = [48, 14, 88];
+const [INDENT, GAP, RANK_GAP] = [48, 14, 100];
 
 export function sizeOf({ hangs, summary, ports, confirmedBy }: Part): { width: number; height: number } {
   const rows = ports.filter(({ look }) => look !== "uses").length;
@@ -51,6 +51,24 @@ function firstFreeBelow({ x, y }: Point, part: Part, { parts }: Graph, placed: P
   return { x, y: top };
 }
 
+/** Without the ways that lead back, for which dagre would keep lanes free that no edge uses. */
+function onward(ids: string[], ways: Link[]): Link[] {
+  const [unvisited, open, found] = [new Set(ids), new Set<string>(), [] as Link[]];
+  const visit = (id: string) => {
+    if (!unvisited.delete(id)) return;
+    open.add(id);
+    for (const way of ways.filter(
+      ({ port, target }) => port.node === id && ids.includes(target) && !open.has(target),
+    )) {
+      found.push(way);
+      visit(way.target);
+    }
+    open.delete(id);
+  };
+  ids.forEach(visit);
+  return found;
+}
+
 function tidy({ parts, links }: Graph): Positions {
   const byId = new Map(parts.map((part) => [part.id, part]));
   const ways = links.filter(({ port }) => port.look !== "uses");
@@ -81,9 +99,7 @@ function tidy({ parts, links }: Graph): Positions {
 
   const ranked = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", nodesep: 44, ranksep: RANK_GAP, edgesep: 4 });
   for (const [id, { width, height }] of columns) ranked.setNode(id, { width, height });
-  const drawn = ways.filter(
-    ({ port, target }) => columns.has(port.node) && columns.has(target) && port.node !== target,
-  );
+  const drawn = onward([...columns.keys()], ways);
   for (const { port, target } of drawn) ranked.setEdge(port.node, target, { weight: port.look === "error" ? 1 : 2 });
   dagre.layout(ranked);
 

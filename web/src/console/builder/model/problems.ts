@@ -1,8 +1,9 @@
 /** Mistakes and warnings, and where each is shown. */
 
 import { START } from "./graph";
-import { at, type Group, type Path } from "./json";
+import { at, type Group, type Json, type Path } from "./json";
 import { idOf, type Palette } from "./palette";
+import type { Shape } from "./shape";
 
 export interface Problem {
   path: Path;
@@ -15,6 +16,18 @@ export function nodeOf(palette: Palette, definition: Group, [section = "", name]
   if (section === "start" || section === "greeting") return START;
   const isEntry = name !== undefined && palette.sections.includes(`${section}`);
   return isEntry && at(definition, section, name) !== undefined ? idOf(section, name) : undefined;
+}
+
+/** A path in the words of the forms. */
+export function spelt({ app, sections }: Palette, definition: Group, path: Path): string {
+  let [shape, value]: [Shape | undefined, Json | undefined] = [app, definition];
+  const words = path.map((key) => {
+    const fitting = shape?.fitting(value);
+    const setting = fitting?.properties.get(`${key}`);
+    [shape, value] = [setting ?? fitting?.each, at(value, key)];
+    return setting?.schema.title ?? (typeof key === "number" ? key + 1 : key);
+  });
+  return words.slice(path.length > 1 && sections.includes(`${path[0]}`) ? 1 : 0).join(" › ");
 }
 
 /** The server writes for a file's author, who needs the key spelt out. A form shows which it is. */

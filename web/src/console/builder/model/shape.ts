@@ -35,6 +35,7 @@ export interface Schema {
   "x-names"?: string[];
   "x-way"?: Look;
   "x-file-only"?: boolean;
+  "x-fixed"?: boolean;
   "x-when"?: Record<string, Json[]>;
   "x-first"?: string[];
   "x-hidden"?: string[];
@@ -43,7 +44,7 @@ export interface Schema {
   "x-shorthand"?: string;
   "x-implied"?: Group;
   "x-first-name"?: string;
-  "x-pages"?: Record<string, string[]>;
+  "x-pages"?: [title: string, keys: string[]][];
 }
 
 const typeOf = (value: Json) => (Array.isArray(value) ? "array" : isGroup(value) ? "object" : typeof value);
