@@ -175,6 +175,25 @@ def test_an_mcp_servers_functions_are_ticked_and_a_viewer_can_only_look(host, vi
     host.api("DELETE", "/apps/served")
 
 
+def test_a_change_that_the_apps_file_has_overruled_is_shown(host, visit, tmp_path):
+    def start_with(goal):
+        (file := tmp_path / "app.yaml").write_text(
+            f"name: filed\nmodels: {{default: {MODEL}}}\nagents: {{clerk: {goal}}}"
+        )
+        return host.start_other(tmp_path, file)
+
+    builder = Builder(tab := visit("/apps/filed/build?step=clerk", server=start_with({"goal": "Sell"})))
+    builder.field("Goal").fill("Mend")
+    builder.publish()
+    start_with({"goal": "Rent"})
+    tab.page.reload()
+
+    tab.button("Show").click()
+    expect(tab.row("clerk › Goal")).to_contain_text('"Mend""Rent"')
+    tab.button("Mark as seen").click()
+    expect(tab.main).not_to_contain_text("overruled")
+
+
 class Toss(Step):
     model_config = form(kinds=[Kind("Toss a coin", "Leaves it to chance.", "shuffle", {"toss": 0.5})])
 

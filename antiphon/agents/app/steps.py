@@ -110,7 +110,7 @@ class Agent(Step):
     query: Annotated[Template | None, shown("prompt")] = None
     """What it is asked in place of the user's message. Ignored in dialogue mode."""
     output: Schema | None = None
-    """A JSON Schema for its answer, which then goes only to later steps."""
+    """The fields of its answer, as a JSON Schema. The answer then goes only to later steps."""
     limits: Limits = Limits()
     context: Context = Context()
     tools: list[

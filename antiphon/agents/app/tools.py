@@ -29,7 +29,7 @@ class Confirm(Settings):
     model_config = form(titles={"text": "Question", "expires_s": "Expires after (seconds)"})
 
     text: _Question | None = None
-    """The question. It is shown with the exact arguments."""
+    """It is shown with the exact arguments. By default it is made from the tool's description."""
     by: Literal["user", "operator"] = "user"
     expires_s: float = Field(default=3600, gt=0, le=365 * 86400)
     """With no answer by then, it does not run."""
@@ -234,7 +234,7 @@ class ToolSettings(Settings):
     description: Annotated[str | None, shown("prompt")] = None
     """Tells the model what it does, and when to use it."""
     parameters: Schema | None = None
-    """The arguments that the model gives an HTTP tool, as a JSON Schema."""
+    """The arguments that the model gives an HTTP tool."""
     bind: Annotated[dict[str, JsonValue], templated()] = {}
     """Arguments that are fixed here and hidden from the model."""
     confirm: Annotated[

@@ -212,9 +212,12 @@ test("a problem is put on its node, in the words of its form", () => {
   expect(nodeOf(palette, SHOP, path)).toBe("steps/choose");
   expect(nodeOf(palette, SHOP, ["models", "spare"])).toBeUndefined();
   expect(spelt(palette, SHOP, path)).toBe("choose › Ways › 1 › Go to");
-  expect(wordsOf({ path, message: "`steps.choose.branch.0.next` is missing; add it", grave: true })).toBe(
+  expect(wordsOf(palette, SHOP, { path, message: "`steps.choose.branch.0.next` is missing; add it" })).toBe(
     "This is needed.",
   );
+  expect(
+    wordsOf(palette, SHOP, { path: ["tools", "crm"], message: "`crm` can run unconfirmed; set `read_only`" }),
+  ).toBe("‘crm’ can run unconfirmed; set ‘Only reads’.");
 });
 
 test("a template is offered the fields of an agent's output", () => {

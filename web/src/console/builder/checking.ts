@@ -3,7 +3,8 @@
 import { useEffect, useMemo, useState } from "react";
 import { api, type Mistake, path } from "../api";
 import type { Group } from "./model/json";
-import type { Problem } from "./model/problems";
+import type { Palette } from "./model/palette";
+import { type Problem, wordsOf } from "./model/problems";
 import type { App } from "./published";
 
 const [PAUSE_MS, RETRY_MS] = [300, 5000];
@@ -16,11 +17,11 @@ interface Findings {
   failure?: string;
 }
 
-export function useCheck(app: App, definition: Group, mayAsk: boolean) {
+export function useCheck(app: App, palette: Palette, definition: Group, mayAsk: boolean) {
   const [found, setFound] = useState<Findings>({
     mistakes: [],
     warnings: app.warnings,
-    of: mayAsk ? undefined : definition,
+    of: mayAsk ? undefined : app.definition,
   });
   useEffect(() => {
     if (!mayAsk) return;
@@ -45,12 +46,11 @@ export function useCheck(app: App, definition: Group, mayAsk: boolean) {
     };
   }, [app.name, definition, mayAsk]);
 
-  const problems = useMemo<Problem[]>(
-    () => [
-      ...found.mistakes.map((each) => ({ ...each, grave: true })),
-      ...found.warnings.map((each) => ({ ...each, grave: false })),
-    ],
-    [found],
-  );
+  const problems = useMemo(() => {
+    const worded =
+      (grave: boolean) =>
+      (each: Mistake): Problem => ({ path: each.path, message: wordsOf(palette, found.of ?? {}, each), grave });
+    return [...found.mistakes.map(worded(true)), ...found.warnings.map(worded(false))];
+  }, [palette, found]);
   return { problems, pending: found.of !== definition, failure: found.failure };
 }

@@ -29,7 +29,7 @@ export function Editor({ first, palette }: { first: App; palette: Palette }) {
   const readOnly = !me.can("build");
   const work = useWork(first, palette, readOnly ? null : (me.email ?? ""));
   const { definition, positions } = work.draft;
-  const { problems, pending, failure } = useCheck(work.app, definition, !readOnly);
+  const { problems, pending, failure } = useCheck(work.app, palette, definition, !readOnly);
   useLeaveWarning(work.unkept && "Your unpublished changes will be lost.");
   useUndoKeys(work);
 

@@ -6,7 +6,7 @@ import { api, path } from "../api";
 import { Button, counted, Dialog, Json, Menu, Notice, Table } from "../ui";
 import { useForm } from "./forms/context";
 import type { Path } from "./model/json";
-import { type Problem, spelt, wordsOf } from "./model/problems";
+import { type Problem, spelt } from "./model/problems";
 import type { Work } from "./work";
 
 function useSpelling() {
@@ -27,7 +27,7 @@ export function ProblemList({ problems, onChoose }: { problems: Problem[]; onCho
           >
             {problem.grave ? <CircleAlert aria-label="Error" /> : <TriangleAlert aria-label="Warning" />}
             <span className="grow">
-              {wordsOf(problem)}
+              {problem.message}
               <small>{spell(problem.path)}</small>
             </span>
           </button>

@@ -37,12 +37,15 @@ async function stepsTaken(app: string): Promise<{ name: string; tool: boolean }[
   const address = path`/sessions/${sessions[0].id}`;
   const [{ events }, { entries }] = await Promise.all([
     api.get<{ events: { seq: number; agent?: string }[] }>(address),
-    api.get<{ entries: { seq: number; kind: string; name: string | null }[] }>(`${address}/audit`),
+    api.get<{ entries: { seq: number; kind: string; name: string | null; by: string | null }[] }>(`${address}/audit`),
   ]);
   const spoken = events.map(({ seq, agent }) => ({ seq, name: agent ?? "", tool: false }));
   const done = entries
     .filter(({ kind }) => kind === "step" || kind === "tool")
-    .map(({ seq, kind, name }) => ({ seq, name: name ?? "", tool: kind === "tool" }));
+    .flatMap(({ seq, kind, name, by }) => [
+      { seq, name: by ?? "", tool: false },
+      { seq, name: name ?? "", tool: kind === "tool" },
+    ]);
   return [...spoken, ...done].toSorted((one, other) => one.seq - other.seq);
 }
 

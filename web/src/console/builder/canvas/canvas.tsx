@@ -4,6 +4,7 @@ import "@xyflow/react/base.css";
 import "./canvas.css";
 import {
   Background,
+  getViewportForBounds,
   MiniMap,
   type OnConnectEnd,
   type OnEdgesChange,
@@ -25,9 +26,9 @@ import { type PartNode, PartView } from "./node";
 
 const NODE_TYPES = { default: PartView };
 const EDGE_TYPES = { default: LinkView };
-const FIT = { padding: "40px", maxZoom: 1 } as const;
+const FIT = { padding: { x: "40px", top: "40px", bottom: "72px" }, maxZoom: 1 } as const;
 /** From this many nodes there are a map and a list to go by. */
-const MANY = 12;
+const MANY = 16;
 const LEGIBLE_ZOOM = 0.6;
 const MARGIN = 40;
 
@@ -75,7 +76,14 @@ export function Canvas({ graph, placed, selection, problemsOf, trail, onOpen }: 
         const { id, port, target } = link;
         const near = selection.includes(port.node) || selection.includes(target);
         return {
-          ...{ id, type: "default", source: port.node, sourceHandle: port.handle, target, data: { link, near } },
+          ...{
+            id,
+            type: "default",
+            source: port.node,
+            sourceHandle: port.handle,
+            target,
+            data: { link, whole: selection.includes(port.node) },
+          },
           selected: chosenLinks.includes(id),
           className: near ? "builder-near" : selection.length ? "builder-far" : undefined,
           ariaLabel: `${port.label}: from ${port.node} to ${target}`,
@@ -91,8 +99,8 @@ export function Canvas({ graph, placed, selection, problemsOf, trail, onOpen }: 
     await flow.fitView(FIT);
     if (flow.getZoom() < LEGIBLE_ZOOM) {
       const { x, y } = placed.start ?? { x: 0, y: 0 };
-      const zoom = 0.75;
-      await flow.setViewport({ zoom, x: MARGIN - x * zoom, y: (frame.current?.clientHeight ?? 0) / 2.5 - y * zoom });
+      const zoom = LEGIBLE_ZOOM;
+      await flow.setViewport({ zoom, x: MARGIN - x * zoom, y: (frame.current?.clientHeight ?? 0) / 2.2 - y * zoom });
     }
     bringIntoView(watched);
   };
@@ -105,7 +113,17 @@ export function Canvas({ graph, placed, selection, problemsOf, trail, onOpen }: 
     const across = shift(node.position.x * zoom + x, (node.width ?? 0) * zoom, frame.current.clientWidth);
     const down = shift(node.position.y * zoom + y, (node.height ?? 0) * zoom, frame.current.clientHeight);
     const duration = matchMedia("(prefers-reduced-motion)").matches ? 0 : 250;
-    if (across || down) void flow.setViewport({ zoom, x: x + across, y: y + down }, { duration });
+    if (!across && !down) return;
+    const { clientWidth, clientHeight } = frame.current;
+    const all = getViewportForBounds(
+      flow.getNodesBounds(flow.getNodes()),
+      clientWidth,
+      clientHeight,
+      0,
+      zoom,
+      FIT.padding,
+    );
+    void flow.setViewport(all.zoom >= LEGIBLE_ZOOM ? all : { zoom, x: x + across, y: y + down }, { duration });
   };
   const [watched, active] = [selection.length === 1 ? selection[0] : undefined, trail.at(-1)];
   const spot = `${placed[watched ?? ""]?.x} ${placed[watched ?? ""]?.y}`;
@@ -193,6 +211,7 @@ export function Canvas({ graph, placed, selection, problemsOf, trail, onOpen }: 
         edgesReconnectable={!actions.readOnly}
         selectNodesOnDrag={false}
         connectOnClick={false}
+        elevateNodesOnSelect={false}
         deleteKeyCode={null}
         panActivationKeyCode={null}
         minZoom={0.1}

@@ -1,4 +1,4 @@
-/** An edge on the canvas. One that leads back goes over the top of its nodes, or if that is far only names its end. */
+/** An edge on the canvas. One that leads back goes over the top of its nodes. One that leads far only names its end. */
 
 import {
   BaseEdge,
@@ -15,23 +15,24 @@ import { useActions } from "../actions";
 import type { Link } from "../model/graph";
 import { placeOf } from "../model/palette";
 
-const FAR = 700;
+const [FAR_BACK, FAR_ON] = [700, 1400];
 
-/** `near` if one of its ends is selected. */
-export type LinkEdge = Edge<{ link: Link; near: boolean }>;
+/** `whole` while its source is selected. */
+export type LinkEdge = Edge<{ link: Link; whole: boolean }>;
 
 export function LinkView(props: EdgeProps<LinkEdge>) {
   const { sourceX, sourceY, targetX, targetY, sourcePosition, targetPosition, selected } = props;
-  const { link, near } = props.data as NonNullable<LinkEdge["data"]>;
+  const { link, whole } = props.data as NonNullable<LinkEdge["data"]>;
   const { readOnly, remove } = useActions();
   const top = useInternalNode(props.source)?.position.y ?? sourceY;
-  if (sourceX - targetX > FAR && link.port.look !== "uses" && !link.port.many && !near && !selected) {
+  const far = sourceX - targetX > FAR_BACK || targetX - sourceX > FAR_ON;
+  if (far && link.port.look !== "uses" && !link.port.many && !whole && !selected) {
     const name = placeOf(link.target)[1];
     return (
       <g data-look={link.port.look}>
         <BaseEdge path={`M${sourceX} ${sourceY}h64`} className="builder-return" />
         <text className="builder-return-name" x={sourceX + 4} y={sourceY + 4}>
-          ↩ {name.length > 12 ? `${name.slice(0, 11)}…` : name}
+          {targetX < sourceX ? "←" : "→"} {name.length > 12 ? `${name.slice(0, 11)}…` : name}
         </text>
       </g>
     );

@@ -7,7 +7,7 @@ import { counted } from "../../ui";
 import { useActions } from "../actions";
 import { Emblem } from "../emblem";
 import { type Part, type Port, START } from "../model/graph";
-import { type Problem, wordsOf } from "../model/problems";
+import type { Problem } from "../model/problems";
 
 export type PartNode = Node<{
   part: Part;
@@ -57,7 +57,7 @@ export function PartView({ id, data: { part, problems, joined, trail } }: NodePr
             role="img"
             className={`builder-count tone-${grave.length ? "bad" : "warning"}`}
             aria-label={counted(shown.length, grave.length ? "error" : "warning")}
-            title={shown.map(wordsOf).join("\n")}
+            title={shown.map(({ message }) => message).join("\n")}
           >
             {grave.length ? <CircleAlert aria-hidden /> : <TriangleAlert aria-hidden />}
             {shown.length}

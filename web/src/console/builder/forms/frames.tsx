@@ -3,7 +3,7 @@
 import { type ReactNode, useState } from "react";
 import { Field, Input, Switch } from "../../ui";
 import { type Path, startsWith } from "../model/json";
-import { type Problem, wordsOf } from "../model/problems";
+import type { Problem } from "../model/problems";
 import { type SettingProps, useForm } from "./context";
 
 export function Prose({ text }: { text: string }) {
@@ -26,7 +26,7 @@ export function Problems({ path, within = false }: { path: Path; within?: boolea
 }
 
 function Listed({ problems }: { problems: Problem[] }) {
-  return [...new Map(problems.map((each) => [wordsOf(each), each.grave]))].map(([words, grave]) => (
+  return [...new Map(problems.map((each) => [each.message, each.grave]))].map(([words, grave]) => (
     <small key={words} className={grave ? "field-error" : "builder-warning"}>
       {words}
     </small>
@@ -36,7 +36,7 @@ function Listed({ problems }: { problems: Problem[] }) {
 /** Round one control. */
 export function Labelled({ fault, children, ...props }: SettingProps & { fault?: string; children: ReactNode }) {
   const problems = useProblems(props.path, true);
-  const errors = problems.filter(({ grave }) => grave).map(wordsOf);
+  const errors = problems.filter(({ grave }) => grave).map(({ message }) => message);
   return (
     <div className={props.bare ? "builder-field builder-bare" : "builder-field"}>
       <Field label={props.label} hint={hintOf(props)} error={fault ?? [...new Set(errors)].join("\n")}>

@@ -5,6 +5,7 @@ import { useId, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { Button, Checkbox, Input, Menu, MenuItem, Select, Textarea } from "../../ui";
 import { type Json, parse, same, textOf } from "../model/json";
+import { spoken } from "../model/shape";
 import { readableNames } from "../model/templates";
 import { type SettingProps, useForm } from "./context";
 import { Labelled, Switched } from "./frames";
@@ -162,8 +163,6 @@ export function Flag(props: SettingProps) {
   const onSwitch = (on: boolean) => props.onChange(on === usual && !props.required ? undefined : on);
   return <Switched {...props} on={Boolean(props.value ?? usual)} onSwitch={onSwitch} />;
 }
-
-export const spoken = (word: string) => word.charAt(0).toUpperCase() + word.slice(1).replaceAll("_", " ");
 
 export function Choice(props: SettingProps) {
   const { enum: choices = [], default: usual } = props.shape.schema;

@@ -17,12 +17,12 @@ import {
   withKeyRenamed,
 } from "../model/json";
 import { faultInName, idOf } from "../model/palette";
-import { Shape, type Variety } from "../model/shape";
+import { Shape, spoken, type Variety } from "../model/shape";
 import { type SettingProps, useForm } from "./context";
 import { Fields } from "./fields";
 import { Block, Name, Switched } from "./frames";
 import { Chips, Picker } from "./pickers";
-import { Amount, Anything, AsJson, Choice, Flag, Secret, spoken, Text } from "./scalars";
+import { Amount, Anything, AsJson, Choice, Flag, Secret, Text } from "./scalars";
 import { Confirm, Functions } from "./tools";
 
 const SPECIAL: Record<string, ComponentType<SettingProps>> = { confirm: Confirm, functions: Functions, fields: Fields };

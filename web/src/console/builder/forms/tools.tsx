@@ -22,22 +22,36 @@ export function Confirm(props: SettingProps) {
   const tool = `${path[1]}`;
   const singly = confirmsByFunction(value);
   const functions = [...new Set([...functionsOf(form, tool), ...(singly ? keysOf(value) : [])])];
+  const allow = at(form.definition, "tools", tool, "allow");
+  const offered = (name: string) => !allow || textsOf(allow).includes(name);
   // The strictest stands for all, so that turning this off takes no question away.
   const strictest = () =>
     confirmedBy(value).includes("operator") ? { by: "operator" } : confirmedBy(value).length > 0;
   return (
     <div className="builder-block">
       {singly ? (
-        functions.map((name) => (
-          <Decider
-            key={name}
-            {...props}
-            label={`Who confirms ${name}`}
-            path={[...path, name]}
-            value={at(value, name)}
-            onChange={(one) => onChange(put(value, [name], one))}
-          />
-        ))
+        functions.map((name) =>
+          !offered(name) ? (
+            <div key={name} className="spread">
+              <small className="field-error">‘{name}’ has a rule here, but is not ticked.</small>
+              <Button
+                small
+                onClick={() => onChange(keysOf(value).length > 1 ? put(value, [name], undefined) : undefined)}
+              >
+                Remove the rule
+              </Button>
+            </div>
+          ) : (
+            <Decider
+              key={name}
+              {...props}
+              label={`Who confirms ${name}`}
+              path={[...path, name]}
+              value={at(value, name)}
+              onChange={(one) => onChange(put(value, [name], one))}
+            />
+          ),
+        )
       ) : (
         <Decider {...props} />
       )}

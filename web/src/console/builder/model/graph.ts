@@ -74,7 +74,7 @@ export function graphOf(palette: Palette, definition: Group): Graph {
   );
   const used = provided.filter(({ id }) => links.some(({ target }) => target === id));
   const builtins = used.map((each) => ({ ...PLAIN, ...each, title: "Built-in tool", icon: "wrench", hangs: true }));
-  return { parts: [start, ...entries, ...builtins], links };
+  return { parts: [start, ...entries.map((part) => asUsed(part, links)), ...builtins], links };
 }
 
 export const firstStep = (definition: Group): string | undefined =>
@@ -100,6 +100,14 @@ export function confirmedBy(confirm: Json | undefined): string[] {
 
 export const confirmsByFunction = (confirm: Json | undefined) =>
   keysOf(confirm).length > 0 && !keysOf(confirm).some((key) => ["text", "by", "expires_s"].includes(key));
+
+/** An agent that is only asked has no place in the flow, so its ways on would never be taken. */
+function asUsed(part: Part, links: Link[]): Part {
+  const arriving = links.filter(({ target }) => target === part.id);
+  if (part.hangs || !arriving.length || arriving.some(({ port }) => port.look !== "uses")) return part;
+  const ports = part.ports.filter((port) => port.look === "uses" || links.some((link) => link.port === port));
+  return { ...part, title: "Sub-agent", ports };
+}
 
 function partOf(palette: Palette, section: string, name: string, value: Json): Part[] {
   const kind = kindOf(palette, section, value);

@@ -100,7 +100,9 @@ function tidy({ parts, links }: Graph): Positions {
   const ranked = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", nodesep: 44, ranksep: RANK_GAP, edgesep: 4 });
   for (const [id, { width, height }] of columns) ranked.setNode(id, { width, height });
   const drawn = onward([...columns.keys()], ways);
-  for (const { port, target } of drawn) ranked.setEdge(port.node, target, { weight: port.look === "error" ? 1 : 2 });
+  // Dagre stacks them from the bottom, and the handles run from the top.
+  for (const { port, target } of drawn.toReversed())
+    ranked.setEdge(port.node, target, { weight: port.look === "error" ? 1 : 2 });
   dagre.layout(ranked);
 
   const tops: Positions = {};
@@ -108,11 +110,20 @@ function tidy({ parts, links }: Graph): Positions {
     id,
     ...(ranked.node(id) as Point & { width: number; height: number }),
   }));
-  for (const { id, x, y, width, height } of boxes.toSorted((one, other) => one.x - other.x)) {
+  for (const { id, x, y, height } of boxes.toSorted((one, other) => one.x - other.x)) {
     // Dagre centres each column, but a chain reads better with its heads in line.
-    const alone = boxes.every((other) => other.id === id || other.x !== x);
+    const rank = boxes.filter((other) => other.x === x);
+    const passed = drawn.some(({ port, target }) => ranked.node(port.node).x < x && x < ranked.node(target).x);
+    const [alone, width] = [rank.length === 1 && !passed, Math.max(...rank.map((box) => box.width))];
     const before = drawn.find(({ port, target }) => target === id && tops[port.node]);
     tops[id] = { x: x - width / 2, y: (alone && before ? tops[before.port.node]?.y : undefined) ?? y - height / 2 };
+  }
+  // The start and the triggers go level with what they lead to, where there is room.
+  for (const { port, target } of drawn.filter(({ port }) => !drawn.some((way) => way.target === port.node))) {
+    const [own, { y }] = [ranked.node(port.node), tops[target] as Point];
+    const inTheWay = ({ id, x, height }: (typeof boxes)[number]) =>
+      id !== port.node && x === own.x && Math.abs((tops[id] as Point).y - y) < Math.max(height, own.height) + GAP;
+    if (!boxes.some(inTheWay)) (tops[port.node] as Point).y = y;
   }
   return Object.fromEntries(
     [...columns].flatMap(([top, { offsets }]) => {

@@ -1,7 +1,7 @@
 /** Mistakes and warnings, and where each is shown. */
 
 import { START } from "./graph";
-import { at, type Group, type Json, type Path } from "./json";
+import { at, type Group, type Path } from "./json";
 import { idOf, type Palette } from "./palette";
 import type { Shape } from "./shape";
 
@@ -18,24 +18,35 @@ export function nodeOf(palette: Palette, definition: Group, [section = "", name]
   return isEntry && at(definition, section, name) !== undefined ? idOf(section, name) : undefined;
 }
 
-/** A path in the words of the forms. */
-export function spelt({ app, sections }: Palette, definition: Group, path: Path): string {
-  let [shape, value]: [Shape | undefined, Json | undefined] = [app, definition];
-  const words = path.map((key) => {
-    const fitting = shape?.fitting(value);
-    const setting = fitting?.properties.get(`${key}`);
-    [shape, value] = [setting ?? fitting?.each, at(value, key)];
-    return setting?.schema.title ?? (typeof key === "number" ? key + 1 : key);
-  });
-  return words.slice(path.length > 1 && sections.includes(`${path[0]}`) ? 1 : 0).join(" › ");
+/** The shape of the app, and then of each thing on the way down that path. */
+function shapesAlong({ app }: Palette, definition: Group, path: Path): (Shape | undefined)[] {
+  const shapes: (Shape | undefined)[] = [app];
+  for (const [depth, key] of path.entries()) {
+    const outer = shapes[depth];
+    shapes.push((outer?.properties.get(`${key}`) ?? outer?.each)?.fitting(at(definition, ...path.slice(0, depth + 1))));
+  }
+  return shapes;
 }
 
-/** The server writes for a file's author, who needs the key spelt out. A form shows which it is. */
-export function wordsOf({ path, message }: Problem): string {
+const titleIn = (shape: Shape | undefined, key: string | number) => shape?.properties.get(`${key}`)?.schema.title;
+
+/** A path in the words of the forms. */
+export function spelt(palette: Palette, definition: Group, path: Path): string {
+  const shapes = shapesAlong(palette, definition, path);
+  const words = path.map((key, depth) => titleIn(shapes[depth], key) ?? (typeof key === "number" ? key + 1 : key));
+  return words.slice(path.length > 1 && palette.sections.includes(`${path[0]}`) ? 1 : 0).join(" › ");
+}
+
+/** The server writes for a file's author, in keys. A form has titles, and shows which setting is meant. */
+export function wordsOf(palette: Palette, definition: Group, { path, message }: Omit<Problem, "grave">): string {
+  const near = shapesAlong(palette, definition, path).slice(1).slice(-2);
+  const namesOthers = /there is no|unknown/.test(message);
+  const titled = (key: string) =>
+    (!namesOthers && key !== path[1] && near.map((shape) => titleIn(shape, key)).findLast(Boolean)) || key;
   const text = message
-    .replace(`\`${path.join(".")}\` `, "")
-    .replace(/^is missing; add it/, "This is needed")
+    .replace(`\`${path.join(".")}\` `, (named, index) => (index ? named : ""))
     .replace(/^(should|is|has|holds|uses|reads|cannot) /, "This $1 ")
-    .replace(/`([^`]*)`/g, "‘$1’");
+    .replace("This is missing; add it", "This is needed")
+    .replace(/`([^`]*)`/g, (_, key) => `‘${titled(key)}’`);
   return `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.?]$/.test(text) ? "" : "."}`;
 }

@@ -47,6 +47,8 @@ export interface Schema {
   "x-pages"?: [title: string, keys: string[]][];
 }
 
+export const spoken = (word: string) => word.charAt(0).toUpperCase() + word.slice(1).replaceAll("_", " ");
+
 const typeOf = (value: Json) => (Array.isArray(value) ? "array" : isGroup(value) ? "object" : typeof value);
 
 export class Shape {
@@ -71,7 +73,9 @@ export class Shape {
   get properties(): Map<string, Shape> {
     const { properties = {}, "x-first": first = [] } = this.schema;
     const keys = new Set([...first.filter((key) => key in properties), ...Object.keys(properties)]);
-    this.#properties ??= new Map([...keys].map((key) => [key, this.#inner(properties[key] ?? {})]));
+    this.#properties ??= new Map(
+      [...keys].map((key) => [key, this.#inner({ title: spoken(key), ...properties[key] })]),
+    );
     return this.#properties;
   }
 
