@@ -133,7 +133,8 @@ def test_unpublished_work_outlasts_a_reload_and_a_colleagues_version_and_an_old_
     builder.publish()
     definition = published(host, "shared")
     assert (definition["greeting"], definition["agents"]["clerk"]["goal"]) == ("Good day", "Sell bicycles")
-    assert (variable := re.fullmatch(r"\$\{(\w+)\}", definition["models"]["default"]["api_key"]))
+    variable = re.fullmatch(r"\$\{(\w+)\}", definition["models"]["default"]["api_key"])
+    assert variable
 
     tab.button("Versions").click()
     tab.field("Compare with").select_option("1")

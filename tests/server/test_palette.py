@@ -1,7 +1,7 @@
 """The palette's declarations agree with the settings that they describe."""
 
 from antiphon.agents.app.definition import App
-from antiphon.agents.app.fixed_steps import KINDS
+from antiphon.agents.app.fixed_steps import KINDS, Say
 from antiphon.agents.app.steps import Step
 from antiphon.server.api.palette import palette_of
 
@@ -27,7 +27,7 @@ def test_a_step_with_no_declaration_is_offered_by_its_name_and_docstring():
         nap: str
 
     class Rested(App):
-        steps: dict[str, Nap | KINDS["say"]] = {}
+        steps: dict[str, Nap | Say] = {}
 
     nap = palette_of(Rested).kinds[1]
 

@@ -32,7 +32,7 @@ function draw(shape: Shape, value: Group, only?: string[]): string {
 function examplesOf({ options, schema }: Shape): Json[] {
   if (options.length) return options.flatMap(examplesOf);
   const byType: Record<string, Json> = { object: {}, array: [], boolean: true, integer: 1, number: 1 };
-  return [schema.const ?? schema.enum?.[0] ?? byType[schema.type ?? ""] ?? "text"];
+  return [schema.const ?? schema.enum?.[0] ?? byType[`${schema.type}`] ?? "text"];
 }
 
 test.each([["App", palette.app] as const, ...Object.keys(defs).map((name) => [name, shapeOf(name)] as const)])(

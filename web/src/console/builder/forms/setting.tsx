@@ -33,7 +33,7 @@ export function controlFor(shape: Shape, value: Json | undefined): ComponentType
   const special = SPECIAL[schema["x-control"] ?? ""];
   if (special) return special;
   if (options.length)
-    return options.every(({ schema }) => ["string", "integer"].includes(`${schema.type}`)) ? Text : Either;
+    return options.every(({ schema }) => ["string", "integer", "number"].includes(`${schema.type}`)) ? Text : Either;
   if (shape.takesAnything) return Anything;
   if (shape.properties.size) return Nested;
   if (schema["x-names"]) return Picker;

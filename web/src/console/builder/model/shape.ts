@@ -15,7 +15,7 @@ export interface Schema {
   $defs?: Record<string, Schema>;
   $ref?: string;
   anyOf?: Schema[];
-  type?: string;
+  type?: string | string[];
   title?: string;
   description?: string;
   default?: Json;
@@ -59,7 +59,11 @@ export class Shape {
   #options?: Shape[];
 
   constructor(given: Schema, defs = given.$defs ?? {}) {
-    const { anyOf, ...outer } = given;
+    const { type: types, ...untyped } = given;
+    // JSON Schema has two ways to write a choice of types.
+    const { anyOf, ...outer } = Array.isArray(types)
+      ? { ...untyped, anyOf: types.map((type): Schema => ({ type })) }
+      : given;
     const options = anyOf?.filter(({ type }) => type !== "null") ?? [];
     const own: Schema = options.length > 1 ? { ...outer, anyOf: options } : { ...options[0], ...outer };
     // A class's name and docstring are for those who write the file.
