@@ -51,6 +51,12 @@ export const spoken = (word: string) => word.charAt(0).toUpperCase() + word.slic
 
 const typeOf = (value: Json) => (Array.isArray(value) ? "array" : isGroup(value) ? "object" : typeof value);
 
+/** JSON Schema has two ways to write a choice of types, and one can hold the other. */
+function choicesIn({ anyOf = [], type }: Schema): Schema[] {
+  if (Array.isArray(type)) return type.map((each) => ({ type: each }));
+  return anyOf.flatMap((option) => (Array.isArray(option.type) ? choicesIn(option) : [option]));
+}
+
 export class Shape {
   readonly schema: Schema;
   readonly nullable: boolean;
@@ -59,17 +65,14 @@ export class Shape {
   #options?: Shape[];
 
   constructor(given: Schema, defs = given.$defs ?? {}) {
-    const { type: types, ...untyped } = given;
-    // JSON Schema has two ways to write a choice of types.
-    const { anyOf, ...outer } = Array.isArray(types)
-      ? { ...untyped, anyOf: types.map((type): Schema => ({ type })) }
-      : given;
-    const options = anyOf?.filter(({ type }) => type !== "null") ?? [];
+    const { anyOf: _, type, ...outer } = given;
+    const choices = choicesIn(given);
+    const options = choices.length ? choices.filter(({ type }) => type !== "null") : type ? [{ type }] : [];
     const own: Schema = options.length > 1 ? { ...outer, anyOf: options } : { ...options[0], ...outer };
     // A class's name and docstring are for those who write the file.
     const { title: _title, description: _about, ...named } = defs[own.$ref?.split("/").at(-1) ?? ""] ?? {};
     this.schema = { ...named, ...own };
-    this.nullable = options.length < (anyOf?.length ?? 0);
+    this.nullable = options.length < choices.length;
     this.#defs = defs;
   }
 
