@@ -6,8 +6,8 @@ import socket
 import pytest
 
 from antiphon import Agent
+from antiphon.server.accounts.callers import Callers
 from antiphon.server.api.access import SCOPES, Caller
-from antiphon.server.api.keys import Keys
 from antiphon.server.queue.feeding import Queue
 from tests.apps import ask, shop
 from tests.confinement.listeners import listening
@@ -85,10 +85,10 @@ async def test_only_the_servers_owner_may_have_a_run_call_back_to_a_private_addr
         return await api.running.server._home.dispatch._webhooks.call_back(None, session, session.log.events[-1])
 
     async def as_editor(*_):
-        return Caller("editor", SCOPES - {"host"}, is_person=False)
+        return Caller("editor", SCOPES - {"host"})
 
     with monkeypatch.context() as patch:
-        patch.setattr(Keys, "identify", as_editor)
+        patch.setattr(Callers, "identify", as_editor)
         await api.submit(status=403, callback={"url": f"http://{inner.address}", "secret": SECRET})
         assert "PrivateAddressError" in await called_back(inner.url)
         assert not inner.requests
