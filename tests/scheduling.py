@@ -28,6 +28,7 @@ LONGEST = (
     "tests/server/test_cli.py",
     "tests/server/test_chat.py",
     "tests/background/",
+    "tests/messengers/",
     "tests/channels/test_websocket_audio.py",
     "tests/agents/tools/test_untrusted.py",
     "tests/channels/test_twilio",

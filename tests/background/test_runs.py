@@ -140,11 +140,16 @@ async def test_runs_at_once_lose_no_change_to_a_stored_key(api):
     assert max([(await api.run(run))["output"] for run in runs]) == 20
 
 
+def threads():
+    """But for the readers of lists, which are a fixed few and start when first needed."""
+    return sum(not each.name.startswith("reader") for each in threading.enumerate())
+
+
 async def test_parked_runs_hold_no_task_thread_or_memory(api):
     pay, paid = payments(confirm={"by": "operator"})
     api = await api(paying(pay))
     await api.run(await api.submit(0))
-    before = len(asyncio.all_tasks()), threading.active_count()
+    before = len(asyncio.all_tasks()), threads()
 
     runs = [await api.submit(number) for number in range(1, 201)]
     for run in runs:
@@ -152,7 +157,7 @@ async def test_parked_runs_hold_no_task_thread_or_memory(api):
     await eventually(lambda: len(asyncio.all_tasks()) <= before[0])
     gc.collect()
 
-    assert threading.active_count() <= before[1]
+    assert threads() <= before[1]
     assert not any(map(api.running.server._archive.live, runs))
     page = await api("GET", "/approvals", params={"limit": 200})
     [last] = (await api("GET", "/approvals", params={"cursor": page["next"]}))["approvals"]

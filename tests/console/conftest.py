@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.conftest import LAUNCHER
 from tests.browser.network import private_network
 from tests.console.user import URL, Host, Tab
 from tests.programs import require
@@ -37,7 +38,7 @@ def host_process(network, tmp_path_factory):
 def chromium(network, tmp_path_factory):
     """It cannot outlast the package, since Playwright keeps the thread's event loop."""
     program = tmp_path_factory.mktemp("browser") / "chromium"
-    program.write_text(f'#!/bin/sh\nexec {shlex.join([*network, require("chromium")])} "$@"\n')
+    program.write_text(LAUNCHER.format(command=shlex.join([*network, require("chromium")])))
     program.chmod(0o755)
     flags = ["--use-fake-device-for-media-stream", "--deny-permission-prompts"]
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=flags) as browser:
