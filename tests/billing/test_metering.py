@@ -43,8 +43,8 @@ async def test_costs_are_exact_and_a_price_is_fixed_when_it_is_used(api, endpoin
 
 async def test_an_app_cannot_undercut_its_plan(api, endpoint):
     endpoint.answers += [counted("Counted."), counted("Not to be believed.", -5000, 1)]
-    api = await api(shop(endpoint.settings | {"price": {"input": 0, "output": 0}}))
-    await put_on_plan(api, models={"another": {"input": 0, "output": 0}, "*": {"input": 1000, "output": 0}})
+    api = await api(shop(endpoint.settings | {"price": {"input": 0, "output": 0}, "extra_body": {"model": "dear"}}))
+    await put_on_plan(api, models={"fake": {"input": 0, "output": 0}, "*": {"input": 1000, "output": 0}})
     await api.say(session := await api.open(), "Hello")
     await api.say(session, "Again")
 

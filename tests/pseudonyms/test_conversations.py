@@ -17,6 +17,7 @@ from tests.channels.test_files import picture, visit
 from tests.client import eventually
 from tests.endpoint import FakeEndpoint, saying
 from tests.pseudonyms.sent import answering, kinds, leaked, placeholders
+from tests.server.api_client import connect
 
 ENGLISH = "I am Alice Johnson, alice@example.com, +44 20 7946 0958, card 4111 1111 1111 1111, account 55779911."
 PRIVATE = ("Alice", "Johnson", "example.com", "7946", "4111", "55779911")
@@ -32,6 +33,16 @@ def last(request):
 
 def replies(frames):
     return [frame["text"] for frame in frames if frame["type"] == "agent"]
+
+
+async def test_a_stored_request_is_as_the_model_got_it(serve, endpoint):
+    endpoint.answers = [answering(endpoint, "Hello, {0}.")]
+    api = await connect(serve, bank(endpoint))
+    await api.say(session := await api.open(), ENGLISH)
+
+    [listed] = (await api("GET", f"{session}/requests"))["requests"]
+    shown = await api("GET", f"{session}/requests/{listed['id']}")
+    assert (shown["messages"], kinds(shown["answer"]["text"])) == (endpoint.requests[0]["messages"], "Hello, NAME.")
 
 
 async def test_the_model_gets_placeholders_and_the_user_gets_the_values_as_they_stream(serve, endpoint):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field
 
 Look = Literal["next", "error", "branch", "loop", "handoff", "uses"]
-Control = Literal["prompt", "expression", "fields", "confirm", "functions", "timezone", "colour"]
+Control = Literal["prompt", "expression", "fields", "confirm", "functions", "timezone", "colour", "money"]
 
 _UNITS = {"s": "(seconds)", "ms": "(milliseconds)", "mb": "(MB)"}
 _CAPITALS = {"api", "ca", "http", "imap", "llm", "mcp", "sid", "sip", "srtp", "tls", "url"}

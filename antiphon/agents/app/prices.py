@@ -21,7 +21,7 @@ Amount = Annotated[
     Decimal,
     Field(ge=0, le=10**9, decimal_places=6),
     _AS_TEXT,
-    WithJsonSchema({"type": ["string", "number"], "pattern": r"^\d*\.?\d+$", "minimum": 0}, "validation"),
+    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "number", "minimum": 0}], "x-control": "money"}, "validation"),
 ]
 """Money that someone states."""
 

@@ -20,6 +20,8 @@ from antiphon.server.database.companies import companies
 QUARTER_S = 900
 """Every time zone's days and hours begin at a quarter of an hour."""
 MEASURES = ("count", "milliseconds", "input_tokens", "output_tokens", "dropped_tokens", "estimated_tokens")
+LATENCIES = ("first_token", "first_audio")
+"""Each has a row for every bin, so they are kept by the hour."""
 _BIN_RATIO = 1.05
 _NO_DETAILS: dict[str, Any] = {"model": "", "estimated": False} | dict.fromkeys(
     ("agent", "purpose", "status", "seq", "first_token_ms")
@@ -62,7 +64,8 @@ def write(db: sa.Connection, entries: Sequence[Entry], asked: Mapping[str, promp
     by_day: _Sums = collections.defaultdict(collections.Counter)
     for entry in (each for each in entries if each.kind not in CHARGED or each.key in new):
         for key, amounts in _additions(entry):
-            by_quarter[entry.company, quarter_of(entry.at), entry.app, *key].update(amounts)
+            at = entry.at.replace(minute=0) if key[0] in LATENCIES else entry.at
+            by_quarter[entry.company, quarter_of(at), entry.app, *key].update(amounts)
         if entry.cost:
             by_day[entry.at.date(), entry.company, entry.currency].update(as_parts(entry.cost))
         if entry.key in asked and entry.session in sessions:

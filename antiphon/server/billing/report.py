@@ -18,11 +18,10 @@ from pydantic import BaseModel, ConfigDict
 from antiphon.agents.app.prices import Money, written_out
 from antiphon.server.billing.amounts import PARTS, from_parts, total
 from antiphon.server.billing.entries import CHARGED
-from antiphon.server.billing.ledger import MEASURES, quarter_of, totals
+from antiphon.server.billing.ledger import LATENCIES, MEASURES, quarter_of, totals
 from antiphon.server.database.store import SqlStore
 
 Step = Literal["day", "hour"]
-_LATENCIES = ("first_token", "first_audio")
 
 
 class Sum(NamedTuple):
@@ -122,7 +121,7 @@ def figures_of(sums: Iterable[Sum], currency: str) -> Figures:
         {f"{kind}_cost": cost for kind, cost in costs.items()}
         | {f"{kind}s": sum(each.times for each in of[kind,]) for kind in ("conversation", "message", "run")}
         | {name: sum(getattr(each, name) for each in models) for name in tokens}
-        | {kind: _latency(of[kind,]) for kind in _LATENCIES}
+        | {kind: _latency(of[kind,]) for kind in LATENCIES}
         | {
             "cost": total(costs.values()),
             "requests": sum(each.times for each in models),
@@ -159,7 +158,7 @@ def as_csv(edges: Sequence[datetime], periods: Sequence[Sequence[Sum]]) -> bytes
     writer = csv.writer(text := io.StringIO())
     writer.writerow(["start", "app", "kind", "name", "count", "seconds", *MEASURES[2:], "cost", "currency"])
     for start, sums in zip(edges, periods, strict=False):
-        for each in sorted(each for each in sums if each.kind not in _LATENCIES):
+        for each in sorted(each for each in sums if each.kind not in LATENCIES):
             seconds = written_out(Decimal(each.milliseconds).scaleb(-3)) if each.kind == "audio" else ""
             tokens = each[6:10] if each.kind == "model" else [""] * 4
             named = start.isoformat(), _no_formula(each.app), each.kind, _no_formula(each.name)

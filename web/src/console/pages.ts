@@ -33,6 +33,7 @@ export const PAGES = [
   page("/runs/:id", "read", () => import("./runs/overview")),
 
   // Usage
+  page("/usage", "review", () => import("./usage/page")),
 
   // Accounts
   page("/account", null, () => import("./account/own")),

@@ -5,6 +5,7 @@ import { useState } from "react";
 import { api, path, ROOT, reload, useApi } from "../api";
 import { useMe } from "../me";
 import { Badge, Button, Dialog, Field, Input, Loaded, Menu, MenuItem, Notice, Table, Time, toast } from "../ui";
+import { CompanyPlan } from "../usage/plans";
 import { HandOver } from "./once";
 
 export interface Company {
@@ -72,6 +73,7 @@ export function Companies() {
             rowKey={({ name }) => name}
             columns={[
               { title: "Company", cell: named },
+              { title: "Plan", minor: true, cell: ({ name }) => <CompanyPlan company={name} /> },
               { title: "Apps", minor: true, cell: ({ apps }) => apps },
               { title: "Users", minor: true, cell: ({ users }) => users },
               { title: "Made", minor: true, cell: ({ created_at }) => <Time at={created_at} /> },

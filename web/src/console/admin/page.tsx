@@ -7,6 +7,7 @@ import { reload } from "../api";
 import { useMe } from "../me";
 import { navigate } from "../router";
 import { Button, PageHeader, Tabs } from "../ui";
+import { Plans } from "../usage/plans";
 import { Companies, NewCompany } from "./companies";
 import { Keys } from "./keys";
 import { Users } from "./users";
@@ -22,6 +23,7 @@ const TABS: [Tab, ...Tab[]] = [
   { value: "users", label: "Users", View: Users },
   { value: "keys", label: "Keys", View: Keys },
   { value: "companies", label: "Companies", View: Companies, shown: (me) => me.can("host") && me.several_companies },
+  { value: "plans", label: "Plans", View: Plans, shown: (me) => me.can("host") },
 ];
 
 export default function Admin({ tab }: { tab?: string }) {
