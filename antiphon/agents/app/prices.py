@@ -21,7 +21,9 @@ Amount = Annotated[
     Decimal,
     Field(ge=0, le=10**9, decimal_places=6),
     _AS_TEXT,
-    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "number", "minimum": 0}], "x-control": "money"}, "validation"),
+    WithJsonSchema(
+        {"anyOf": [{"type": "string"}, {"type": "number", "minimum": 0}], "x-control": "money"}, "validation"
+    ),
 ]
 """Money that someone states."""
 

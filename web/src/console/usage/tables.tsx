@@ -80,7 +80,10 @@ export function Items({ items }: { items: Item[] }) {
         rows={items}
         rowKey={({ kind, name, currency }) => JSON.stringify([kind, name, currency])}
         columns={[
-          { title: "Name", cell: ({ kind, name }) => <span className="usage-name">{(kind === "audio" && AUDIO[name]) || name}</span> },
+          {
+            title: "Name",
+            cell: ({ kind, name }) => <span className="usage-name">{(kind === "audio" && AUDIO[name]) || name}</span>,
+          },
           { title: "Kind", minor: true, cell: ({ kind }) => <span className="muted">{KINDS[kind]}</span> },
           { title: "Used", minor: true, cell: (item) => <Used item={item} /> },
           {

@@ -25,7 +25,12 @@ import { Chips, Picker } from "./pickers";
 import { Amount, Anything, AsJson, Choice, Flag, Secret, Text } from "./scalars";
 import { Confirm, Functions } from "./tools";
 
-const SPECIAL: Record<string, ComponentType<SettingProps>> = { confirm: Confirm, functions: Functions, fields: Fields, money: Text };
+const SPECIAL: Record<string, ComponentType<SettingProps>> = {
+  confirm: Confirm,
+  functions: Functions,
+  fields: Fields,
+  money: Text,
+};
 
 export function controlFor(shape: Shape, value: Json | undefined): ComponentType<SettingProps> {
   const { schema, options, each } = shape;
