@@ -126,7 +126,8 @@ class Books:
 
     def _tick(self, number: int) -> None:
         """A write that fails has been logged, and its entries wait for the next."""
-        if (self._waiting or not number % _TICKS_BETWEEN_READS) and not self._writing.locked():
+        has_peers = self._store and self._store.engine.dialect.name == "postgresql"
+        if (self._waiting or (has_peers and not number % _TICKS_BETWEEN_READS)) and not self._writing.locked():
             self._tasks.start(self._flush())
         self._timer = asyncio.get_running_loop().call_later(WRITE_EVERY_S, self._tick, number + 1)
 
