@@ -32,6 +32,6 @@ class Price(Settings):
     model_config = form(titles={"input": "A million tokens in", "output": "A million tokens out"})
 
     input: Amount
-    """Of a million tokens that the model reads."""
+    """What the model reads: its prompt and the conversation."""
     output: Amount
-    """Of a million tokens that it writes."""
+    """What it writes."""

@@ -4,7 +4,7 @@ import { Pencil, Plus, Trash2, Wallet } from "lucide-react";
 import { useState } from "react";
 import { api, path, reload, useApi } from "../api";
 import { useMe } from "../me";
-import { attempt, Badge, Button, Card, confirm, counted, Empty, Loaded, Select, Table, toast } from "../ui";
+import { attempt, Badge, Button, Card, confirm, counted, Empty, Loaded, Notice, Select, Table, toast } from "../ui";
 import { exactly } from "./amounts";
 import { Gauge, Spent } from "./limit";
 import { PlanEditor } from "./plan-editor";
@@ -73,6 +73,18 @@ export function Plans() {
                   ]}
                 />
               </Card>
+              {several_companies && plans.some(isLoose) && (
+                <Notice
+                  tone="warning"
+                  title={`No price for any other model: ${plans
+                    .filter(isLoose)
+                    .map(({ name, title }) => title || name)
+                    .join(", ")}`}
+                >
+                  A model that a plan does not price counts towards its limit only as the company's app states. Add a
+                  price for * to count them all.
+                </Notice>
+              )}
               <Companies />
             </>
           ) : (
@@ -97,6 +109,9 @@ export function Plans() {
     </>
   );
 }
+
+const isLoose = ({ monthly_limit, daily_limit, models }: Plan) =>
+  (monthly_limit ?? daily_limit) !== null && !("*" in models);
 
 function pricing({ models }: Plan): string {
   const named = Object.keys(models).filter((model) => model !== "*").length;
