@@ -1,5 +1,6 @@
 /**
- * The public API, by paths below `ROOT/api/v1`.
+ * The public API, by paths below `ROOT/api/v1`. No number in an answer is rounded, since it may be an id that an
+ * operator approves, or that is published again.
  *
  *   await api.put<App>(path`/apps/${name}`, { definition });      // throws a `Refusal`
  *   const apps = useApi<{ apps: AppSummary[] }>("/apps", { everyMs: 5000 });
@@ -8,6 +9,7 @@
 
 import { useState } from "react";
 import useSWR, { mutate } from "swr";
+import { parse } from "./json";
 
 /** Where the company's routes begin. It ends with a slash. */
 export const ROOT = new URL("../", location.href);
@@ -53,6 +55,9 @@ export function query(values: Record<string, string | number | boolean | null | 
   return given.length ? `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}` : "";
 }
 
+/** A new idempotency key. `randomUUID` needs HTTPS. */
+export const freshKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
 export const apiUrl = (path: string) => new URL(`api/v1${path}`, ROOT).href;
 
 /** The response itself, for a stream or a file. A body is sent as JSON unless it is a `Blob`. */
@@ -75,7 +80,7 @@ const sender =
   (method: string) =>
   async <Answer = void>(path: string, body?: unknown, init?: RequestInit): Promise<Answer> => {
     const text = await (await request(method, path, body, init)).text();
-    return text ? JSON.parse(text) : (undefined as Answer);
+    return text ? parse<Answer>(text) : (undefined as Answer);
   };
 
 export const api = {

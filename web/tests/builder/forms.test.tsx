@@ -5,8 +5,8 @@ import { type Form, FormContext } from "../../src/console/builder/forms/context"
 import { AsJson } from "../../src/console/builder/forms/scalars";
 import { controlFor, Settings } from "../../src/console/builder/forms/setting";
 import { iconOf } from "../../src/console/builder/icons";
-import type { Group, Json } from "../../src/console/builder/model/json";
 import { Shape } from "../../src/console/builder/model/shape";
+import type { Group, Json } from "../../src/console/json";
 import { palette, served } from "./served";
 
 vi.hoisted(() => {

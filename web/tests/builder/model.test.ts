@@ -2,11 +2,11 @@ import { describe, expect, test } from "vitest";
 import { add, connect, disconnect, duplicate, remove, rename } from "../../src/console/builder/model/edits";
 import { graphOf, type Port } from "../../src/console/builder/model/graph";
 import { historyFrom, record, redo, undo } from "../../src/console/builder/model/history";
-import { at, type Group, keysOf, parse, put } from "../../src/console/builder/model/json";
 import { type Point, place, sizeOf } from "../../src/console/builder/model/layout";
 import { merge } from "../../src/console/builder/model/merge";
 import { nodeOf, spelt, wordsOf } from "../../src/console/builder/model/problems";
 import { readableNames } from "../../src/console/builder/model/templates";
+import { at, type Group, keysOf, parse, put } from "../../src/console/json";
 import { palette } from "./served";
 
 const SHOP: Group = {

@@ -4,10 +4,8 @@ import { History as HistoryIcon } from "lucide-react";
 import { useState } from "react";
 import { inOrder } from "../../widget/card";
 import { apiUrl, path, useApi } from "../api";
-import { useMedia } from "../conversations/media";
-import { More, usePages } from "../conversations/paging";
 import { nameOf, Origin } from "../conversations/parties";
-import { Badge, Code, Dialog, Empty, Facts, Loaded, Table, Time } from "../ui";
+import { Badge, Code, Dialog, Empty, Facts, Loaded, More, moment, Table, Time, useMedia, usePages } from "../ui";
 import { type Approval, Arguments } from "./deciding";
 
 export interface Page {
@@ -82,7 +80,7 @@ export function History({ app }: { app: string }) {
 
 function Record({ approval, onClose }: { approval: Approval; onClose(): void }) {
   const signed = useApi<Approval>(approval.status === "approved" ? path`/approvals/${approval.call}` : null);
-  const exact = (at: string | null) => at && new Date(at).toLocaleString("en-GB");
+  const exact = (at: string | null) => at && moment(at);
   const facts = {
     Question: inOrder(approval.text),
     Tool: <code>{approval.tool}</code>,

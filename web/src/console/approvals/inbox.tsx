@@ -6,12 +6,10 @@ import { Inbox as InboxIcon } from "lucide-react";
 import { useEffect, useId, useState } from "react";
 import { inOrder } from "../../widget/card";
 import { path, useApi } from "../api";
-import { useVisible } from "../conversations/media";
-import { More, usePages } from "../conversations/paging";
 import { AppFilter } from "../conversations/parties";
 import { useMe } from "../me";
 import { useSearch } from "../router";
-import { Button, Empty, Failure, Loading, Notice, PageHeader, Tabs, Time } from "../ui";
+import { Button, Empty, Failure, Loading, More, Notice, PageHeader, Tabs, Time, usePages, useVisible } from "../ui";
 import { type Approval, Arguments, Deciding } from "./deciding";
 import { History, Outcome, type Page, Whose } from "./history";
 
@@ -59,7 +57,7 @@ function Waiting({ app }: { app: string }) {
       )}
       {pages.error && <Notice tone="warning">This may be out of date. {pages.error.message}</Notice>}
       {seen.length > pending.size && (
-        <div className="watch-more">
+        <div className="more">
           <Button onClick={() => setSeen([])}>Clear the settled ones</Button>
         </div>
       )}

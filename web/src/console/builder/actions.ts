@@ -1,9 +1,9 @@
 /** What can be done to the nodes, as steps that can be undone. */
 
 import { createContext, useContext } from "react";
+import { at, type Group, type Json } from "../json";
 import * as edits from "./model/edits";
 import { accepts, type Graph, type Link, namesAt, type Port, START } from "./model/graph";
-import { at, type Group, type Json } from "./model/json";
 import type { Point, Positions } from "./model/layout";
 import { idOf, type Palette, placeOf } from "./model/palette";
 import type { Work } from "./work";

@@ -1,12 +1,12 @@
 /** The settings of the app itself, in pages. */
 
 import { CircleAlert } from "lucide-react";
+import type { Group } from "../json";
 import { Button, Dialog } from "../ui";
 import { useActions } from "./actions";
 import { useForm } from "./forms/context";
 import { Problems } from "./forms/frames";
 import { Settings } from "./forms/setting";
-import type { Group } from "./model/json";
 import type { Palette } from "./model/palette";
 
 /** A setting that is on no page and is not on the canvas gets a last page. */

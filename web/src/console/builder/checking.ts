@@ -2,7 +2,7 @@
 
 import { useEffect, useMemo, useState } from "react";
 import { api, type Mistake, path } from "../api";
-import type { Group } from "./model/json";
+import type { Group } from "../json";
 import type { Palette } from "./model/palette";
 import { type Problem, wordsOf } from "./model/problems";
 import type { App } from "./published";

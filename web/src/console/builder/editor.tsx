@@ -2,6 +2,7 @@
 
 import { useCallback, useEffect, useMemo, useState } from "react";
 import { api, path, useApi } from "../api";
+import type { Group, Path } from "../json";
 import { useMe } from "../me";
 import { useLeaveWarning, useSearch } from "../router";
 import { ActionsContext, actionsOn } from "./actions";
@@ -11,7 +12,6 @@ import { useCheck } from "./checking";
 import { type Form, FormContext, type McpFunction } from "./forms/context";
 import { Inspector } from "./inspector";
 import { graphOf, type Port } from "./model/graph";
-import type { Group, Path } from "./model/json";
 import { type Point, place, sizeOf } from "./model/layout";
 import { lookUp, type Palette } from "./model/palette";
 import { nodeOf, type Problem } from "./model/problems";

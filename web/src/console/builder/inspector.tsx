@@ -2,6 +2,7 @@
 
 import { Copy, Trash2, X } from "lucide-react";
 import { path } from "../api";
+import { at, type Group, put, textOf } from "../json";
 import { Button, Notice } from "../ui";
 import { useActions } from "./actions";
 import { Emblem } from "./emblem";
@@ -9,7 +10,6 @@ import { useForm } from "./forms/context";
 import { Name, Problems, Prose } from "./forms/frames";
 import { Settings } from "./forms/setting";
 import { type Part, START } from "./model/graph";
-import { at, type Group, put, textOf } from "./model/json";
 import { faultInName, takenNames } from "./model/palette";
 
 export function Inspector({

@@ -3,9 +3,9 @@
 import { CircleAlert, CircleCheck, TriangleAlert } from "lucide-react";
 import { useState } from "react";
 import { api, path } from "../api";
+import type { Path } from "../json";
 import { Button, counted, Dialog, Json, Menu, Notice, Table } from "../ui";
 import { useForm } from "./forms/context";
-import type { Path } from "./model/json";
 import { type Problem, spelt } from "./model/problems";
 import type { Work } from "./work";
 

@@ -4,11 +4,11 @@ import "./builder.css";
 import "./forms/forms.css";
 import { ReactFlowProvider } from "@xyflow/react";
 import { useEffect, useMemo, useState } from "react";
-import { path, useApi } from "../api";
+import { api, path, useApi } from "../api";
 import { Failure, Loading, useTitle } from "../ui";
 import { Editor } from "./editor";
 import { paletteFrom, type ServedPalette } from "./model/palette";
-import { type App, fetchApp } from "./published";
+import type { App } from "./published";
 
 export default function Builder({ name }: { name: string }) {
   useTitle(`Build ${name}`);
@@ -17,7 +17,7 @@ export default function Builder({ name }: { name: string }) {
   // Not `useApi`, which would begin with a stale copy and change it under the user's hands.
   const [app, setApp] = useState<App | Error>();
   useEffect(() => {
-    if (!app) fetchApp("GET", path`/apps/${name}`).then(setApp, setApp);
+    if (!app) api.get<App>(path`/apps/${name}`).then(setApp, setApp);
   }, [name, app]);
 
   if (app instanceof Error) return <Failure error={app} retry={() => setApp(undefined)} />;

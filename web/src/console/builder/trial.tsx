@@ -3,10 +3,10 @@
 import { RotateCcw, X } from "lucide-react";
 import { createElement, useEffect, useRef, useState } from "react";
 import { api, path, query, ROOT } from "../api";
+import { at, type Group, same, textOf } from "../json";
 import { useMe } from "../me";
 import { Button, Loading, Notice, useSubmit } from "../ui";
 import { useForm } from "./forms/context";
-import { at, type Group, same, textOf } from "./model/json";
 import { lookUp } from "./model/palette";
 
 interface Running {

@@ -4,7 +4,7 @@ import { Download, History } from "lucide-react";
 import { useState } from "react";
 import { api, download, path, reload, useApi } from "../api";
 import { Badge, Button, confirm, Dialog, Loaded, Select, Time, toast } from "../ui";
-import { fetchApp } from "./published";
+import type { App } from "./published";
 import type { Work } from "./work";
 
 interface Page {
@@ -45,7 +45,7 @@ function Listed({ work, readOnly, first, onClose }: { work: Work; readOnly: bool
       }))
     )
       return;
-    work.replace(await fetchApp("POST", `${address}/restore`));
+    work.replace(await api.post<App>(`${address}/restore`));
     void reload("/apps");
     toast(`Version ${chosen} is live again.`);
     onClose();

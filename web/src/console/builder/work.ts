@@ -1,13 +1,13 @@
 /** The work in hand: the published app, the changes to it, their history, and the copy that outlasts the page. */
 
 import { useEffect, useState } from "react";
-import { path, Refusal, ROOT, reload } from "../api";
+import { api, path, Refusal, ROOT, reload } from "../api";
+import { at, type Group, isGroup, type Path, parse, put, same } from "../json";
 import { type History, historyFrom, record, redo, undo } from "./model/history";
-import { at, type Group, isGroup, type Path, parse, put, same } from "./model/json";
 import type { Positions } from "./model/layout";
 import { merge } from "./model/merge";
 import type { Palette } from "./model/palette";
-import { type App, fetchApp } from "./published";
+import type { App } from "./published";
 
 export interface Draft {
   definition: Group;
@@ -81,7 +81,7 @@ export function useWork(first: App, palette: Palette, owner: string | null) {
     async publish(note: string): Promise<boolean> {
       const layout = { ...app.layout, positions: draft.positions };
       try {
-        const next = await fetchApp("PUT", address, { definition: draft.definition, layout, note, after: app.version });
+        const next = await api.put<App>(address, { definition: draft.definition, layout, note, after: app.version });
         setState(({ history }) => {
           const { merged } = merge(draft.definition, history.present.definition, next.definition);
           return {
@@ -93,7 +93,7 @@ export function useWork(first: App, palette: Palette, owner: string | null) {
         return true;
       } catch (error) {
         if (!(error instanceof Refusal && error.code === "version_conflict")) throw error;
-        const theirs = await fetchApp("GET", address);
+        const theirs = await api.get<App>(address);
         setState((state) => carryOver({ app: state.app, draft: state.history.present }, theirs));
         return false;
       }

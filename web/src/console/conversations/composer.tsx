@@ -2,11 +2,10 @@
 
 import { Hand, SendHorizontal, Undo2 } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef, useState } from "react";
-import { api, path } from "../api";
+import { api, freshKey, path } from "../api";
 import { useMe } from "../me";
 import { Button, Dialog, Field, Notice, Textarea, useSubmit } from "../ui";
 import type { Logged } from "./log";
-import { freshKey } from "./measures";
 
 /** What has been typed and not sent, by session, so that a look at another conversation loses nothing. */
 const unsent = new Map<string, string>();

@@ -5,10 +5,9 @@ import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import { showMarkdown } from "../../widget/markdown";
 import { sizeIn, wordsFor } from "../../widget/words";
 import { apiUrl, download, path } from "../api";
-import { Button, Code, counted, Json } from "../ui";
-import { parseExactly } from "./exact";
+import { parse } from "../json";
+import { Button, Code, counted, Json, useMedia } from "../ui";
 import type { Attachment, Figure, Source } from "./log";
-import { useMedia } from "./media";
 
 const WORDS = wordsFor("en");
 const PICTURE = /^image\/(png|jpeg|gif|webp)$/;
@@ -23,7 +22,7 @@ export function Markdown({ text, whole }: { text: string; whole: boolean }) {
 export function Value({ of }: { of: unknown }) {
   if (typeof of !== "string") return <Json value={of} />;
   try {
-    if (/^\s*[[{]/.test(of)) return <Json value={parseExactly(of)} />;
+    if (/^\s*[[{]/.test(of)) return <Json value={parse(of)} />;
   } catch {
     // It only began like JSON.
   }

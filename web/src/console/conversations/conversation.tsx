@@ -2,15 +2,13 @@
 
 import { ChevronLeft, MessageSquareOff, Phone, Trash2 } from "lucide-react";
 import { useEffect, useMemo, useState } from "react";
-import { api, path } from "../api";
+import { api, path, useApi } from "../api";
 import { useMe } from "../me";
 import { navigate } from "../router";
-import { Badge, Button, confirm, Empty, Failure, Loading, Notice, Tabs, toast } from "../ui";
+import { Badge, Button, confirm, Empty, Failure, Loading, Notice, Tabs, toast, useMedia } from "../ui";
 import { Composer } from "./composer";
 import { type About, Details } from "./details";
-import { useExactly } from "./exact";
 import { takeoverOf } from "./log";
-import { useMedia } from "./media";
 import { nameOf, Origin } from "./parties";
 import { useRecordings } from "./recording";
 import { Requests, useSpending } from "./requests";
@@ -25,7 +23,7 @@ export function Conversation({ id, back, changed }: { id: string; back: string; 
   const me = useMe();
   const watch = useWatch(id);
   const { events, onCall, refusal } = watch;
-  const { data: about, reload } = useExactly<About>(path`/sessions/${id}?after=${NO_EVENTS}`);
+  const { data: about, reload } = useApi<About>(path`/sessions/${id}?after=${NO_EVENTS}`);
   const spending = useSpending(id, onCall ? 5000 : 0);
   const { player, listen } = useRecordings(id, me.can("review") ? about?.recordings : undefined, events);
   const wide = useMedia("(width >= 1300px)");

@@ -1,9 +1,8 @@
 /** Who a conversation is with, what it has cost, and its variables. */
 
 import { path } from "../api";
-import { CopyButton, Facts, Json, Time } from "../ui";
-import { textOf } from "./exact";
-import { lasting } from "./measures";
+import { asText } from "../json";
+import { CopyButton, Facts, Json, lasting, Time, whole } from "../ui";
 import { CHANNELS, Origin, type User } from "./parties";
 import type { Recording } from "./recording";
 import { type Spending, totalOf } from "./requests";
@@ -28,7 +27,7 @@ export function Details({ about, spending }: { about: About; spending?: Spending
     Channel: CHANNELS[about.channel] ?? about.channel,
     Began: <Time at={about.created_at} />,
     Cost: spending && totalOf(spending),
-    Tokens: tokens ? tokens.toLocaleString("en-GB") : null,
+    Tokens: tokens ? whole(tokens) : null,
     Audio: spending?.audio_seconds ? lasting(spending.audio_seconds * 1000) : null,
     Id: (
       <span className="watch-origin">
@@ -40,7 +39,7 @@ export function Details({ about, spending }: { about: About; spending?: Spending
   return (
     <div className="talk-details">
       <Values title="User" values={user} none="They have not signed in." />
-      {known != null && <a href={path`#/conversations?search=${textOf(known)}`}>Search for their conversations</a>}
+      {known != null && <a href={path`#/conversations?search=${asText(known)}`}>Search for their conversations</a>}
       <h3>Conversation</h3>
       <Facts facts={facts} />
       <Values title="Variables" values={vars} none="None has been set." />

@@ -6,9 +6,8 @@ import { MessagesSquare, Phone, SearchX } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { path, query, useApi } from "../api";
 import { useLocation, useSearch } from "../router";
-import { Badge, Button, Empty, Loaded, SearchBox, Select, Tabs, Time, useTitle } from "../ui";
+import { Badge, Button, Empty, Loaded, More, SearchBox, Select, Tabs, Time, usePages, useTitle } from "../ui";
 import { Conversation } from "./conversation";
-import { More, usePages } from "./paging";
 import { AppFilter, CHANNELS, nameOf, Origin, type User } from "./parties";
 
 interface Line {

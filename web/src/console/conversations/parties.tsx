@@ -1,9 +1,9 @@
 /** How a session's user, app and channel are named, and the filter by app. */
 
 import { useApi } from "../api";
+import { asText } from "../json";
 import { useMe } from "../me";
 import { Badge, Select } from "../ui";
-import { textOf } from "./exact";
 
 export type User = Record<string, unknown>;
 
@@ -22,8 +22,8 @@ export const CHANNELS: Record<string, string> = {
 const DRAFT = ".draft";
 
 export function nameOf(user: User, session: string): string {
-  const known = [user.name, user.email, user.phone, user.id].find((value) => value != null && textOf(value).trim());
-  return known === undefined ? `Visitor ${session.slice(0, 6)}` : textOf(known);
+  const known = [user.name, user.email, user.phone, user.id].find((value) => value != null && asText(value).trim());
+  return known === undefined ? `Visitor ${session.slice(0, 6)}` : asText(known);
 }
 
 export function Origin({ app, channel }: { app: string; channel?: string }) {

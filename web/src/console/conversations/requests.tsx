@@ -4,9 +4,8 @@ import { Cpu } from "lucide-react";
 import { useState } from "react";
 import { path, type Resource, useApi } from "../api";
 import { useMe } from "../me";
-import { Badge, Code, Dialog, Empty, Facts, Loaded, Table } from "../ui";
+import { Badge, Code, clock, Dialog, Empty, Facts, Loaded, lasting, money, Table, whole } from "../ui";
 import { Value } from "./content";
-import { clock, lasting, money } from "./measures";
 
 export interface ModelRequest {
   id: string;
@@ -57,7 +56,7 @@ export function totalOf({ requests, cost, currency }: Spending): string {
 const FATES = { dropped: "Dropped", interrupted: "Interrupted", failed: "Failed" };
 const costOf = ({ cost, currency }: ModelRequest) => (cost && currency ? money(cost, currency) : "No price");
 const tokensOf = ({ input_tokens, output_tokens, estimated }: ModelRequest) =>
-  `${estimated ? "≈ " : ""}${input_tokens.toLocaleString("en-GB")} + ${output_tokens.toLocaleString("en-GB")}`;
+  `${estimated ? "≈ " : ""}${whole(input_tokens)} + ${whole(output_tokens)}`;
 
 export function Requests({ session, from }: { session: string; from: Resource<Spending> }) {
   const [opened, open] = useState<ModelRequest>();

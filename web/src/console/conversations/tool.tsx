@@ -4,10 +4,9 @@ import { Wrench } from "lucide-react";
 import { inOrder } from "../../widget/card";
 import { Arguments, Deciding, verdictOf } from "../approvals/deciding";
 import { useMe } from "../me";
-import { Badge, Time, type Tone } from "../ui";
+import { Badge, lasting, Time, type Tone } from "../ui";
 import { Card, Files, Sources, Value } from "./content";
 import type { Call } from "./log";
-import { lasting } from "./measures";
 
 const STATUSES: Record<string, [string, Tone]> = {
   queued: ["Queued", "neutral"],

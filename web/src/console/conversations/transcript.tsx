@@ -13,10 +13,9 @@ import {
   Undo2,
 } from "lucide-react";
 import { Fragment, type ReactNode, useEffect, useMemo, useRef, useState } from "react";
-import { Badge, Button, type Tone } from "../ui";
+import { Badge, Button, clock, moment, type Tone } from "../ui";
 import { Files, Markdown, Sources } from "./content";
 import { callsOf, type Logged } from "./log";
-import { clock } from "./measures";
 import { type Listen, ListenButton } from "./recording";
 import { ToolCall } from "./tool";
 import type { Watch } from "./watch";
@@ -198,7 +197,7 @@ function Remark(props: { icon: LucideIcon; tone?: Tone; at: string; children: st
 }
 
 const Stamp = ({ at }: { at: string }) => (
-  <time dateTime={at} title={new Date(at).toLocaleString()}>
+  <time dateTime={at} title={moment(at)}>
     {clock(at)}
   </time>
 );

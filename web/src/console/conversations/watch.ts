@@ -2,9 +2,9 @@
 
 import { useEffect, useReducer } from "react";
 import { path, Refusal, request } from "../api";
-import { parseExactly } from "./exact";
+import { parse } from "../json";
+import { useVisible } from "../ui";
 import type { Logged, Notice } from "./log";
-import { useVisible } from "./media";
 
 const RETRY_MS = 2000;
 /** The server writes every few seconds, so this long a silence is a connection that died unnoticed. */
@@ -94,7 +94,7 @@ async function* read(path: string, left: AbortSignal): AsyncGenerator<(Logged | 
     rest = lines.pop() ?? "";
     const items = lines
       .filter((line) => line.startsWith("data: "))
-      .map((line) => parseExactly<Logged | Notice>(line.slice(6)));
+      .map((line) => parse<Logged | Notice>(line.slice(6)));
     if (items.length) yield items;
   }
 }

@@ -2,9 +2,8 @@
 
 import { Timer } from "lucide-react";
 import { useMemo } from "react";
-import { Empty } from "../ui";
+import { Empty, lasting } from "../ui";
 import type { Logged } from "./log";
-import { lasting } from "./measures";
 import { type Listen, ListenButton } from "./recording";
 import type { ModelRequest } from "./requests";
 import { type Span, type Turn, turnsOf } from "./turns";

@@ -4,6 +4,7 @@ import "./knowledge.css";
 import { Compass, RefreshCw, Trash2 } from "lucide-react";
 import { api, path, reload, useApi } from "../api";
 import { publishChange } from "../apps/app";
+import { groupOf } from "../json";
 import { useMe } from "../me";
 import { navigate } from "../router";
 import { Button, confirm, counted, Empty, Loaded, Menu, MenuItem, Notice, PageHeader } from "../ui";
@@ -77,12 +78,12 @@ async function remove(app: string, name: string) {
   const text = `This publishes a version of ${app} without it. Uploads are kept, for when an earlier version is restored.`;
   if (!(await confirm({ title: `Remove ${name}?`, text, action: "Remove", danger: true }))) return;
   await publishChange(app, `Removed the knowledge base ${name}`, ({ knowledge = {}, agents = {} }) => {
-    const others = Object.entries(agents).map(([key, agent]) => [
+    const others = Object.entries(agents).map(([key, agent]): [string, object] => [
       key,
       { ...agent, knowledge: agent.knowledge?.filter((base) => base !== name) },
     ]);
     const { [name]: _, ...kept } = knowledge;
-    return { knowledge: kept, agents: Object.fromEntries(others) };
+    return { knowledge: kept, agents: groupOf(others) };
   });
   navigate("#/knowledge", { replace: true });
 }

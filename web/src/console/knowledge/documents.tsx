@@ -4,7 +4,7 @@ import { FileText, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api, query, useApi } from "../api";
 import { useMe } from "../me";
-import { Badge, Button, Card, confirm, Empty, Loaded, Select, Table, Time } from "../ui";
+import { Badge, Button, Card, confirm, Empty, Loaded, Select, Table, Time, whole } from "../ui";
 
 interface Document {
   id: string;
@@ -83,7 +83,7 @@ export function Documents({ base, onDeleted }: { base: string; onDeleted(): Prom
               columns={[
                 { title: "Name", cell: (document) => <Named document={document} /> },
                 { title: "Status", cell: (document) => <Status document={document} /> },
-                { title: "Passages", kind: "number", minor: true, cell: ({ passages }) => passages.toLocaleString() },
+                { title: "Passages", kind: "number", minor: true, cell: ({ passages }) => whole(passages) },
                 builds && {
                   title: "Actions",
                   kind: "actions",

@@ -4,9 +4,23 @@ import { BookOpen, Plus } from "lucide-react";
 import { useState } from "react";
 import { api, path, useGathered } from "../api";
 import { type AppSummary, publishChange } from "../apps/app";
+import { groupOf } from "../json";
 import { useMe } from "../me";
 import { navigate } from "../router";
-import { Button, Checkbox, Choices, Dialog, Empty, Field, Input, Loaded, PageHeader, Select, Table } from "../ui";
+import {
+  Button,
+  Checkbox,
+  Choices,
+  Dialog,
+  Empty,
+  Field,
+  Input,
+  Loaded,
+  PageHeader,
+  Select,
+  Table,
+  whole,
+} from "../ui";
 import { documentsIn, Indexing, type Summary } from "./summary";
 
 async function gather() {
@@ -54,8 +68,8 @@ export default function Knowledge() {
                 },
                 { title: "App", cell: (base) => base.app },
                 { title: "Status", cell: (base) => <Indexing base={base} /> },
-                { title: "Documents", kind: "number", minor: true, cell: (base) => documentsIn(base).toLocaleString() },
-                { title: "Passages", kind: "number", minor: true, cell: (base) => base.passages.toLocaleString() },
+                { title: "Documents", kind: "number", minor: true, cell: (base) => whole(documentsIn(base)) },
+                { title: "Passages", kind: "number", minor: true, cell: (base) => whole(base.passages) },
               ]}
             />
           ) : (
@@ -82,13 +96,13 @@ function NewBase({ apps, onClose }: { apps: AppSummary[]; onClose(): void }) {
     const name = typed.trim();
     await publishChange(app, `Added the knowledge base ${name}`, ({ knowledge = {}, agents = {} }) => {
       if (Object.hasOwn(knowledge, name)) throw new Error(`${app} already has a knowledge base of that name.`);
-      const readers = Object.entries(agents).map(([key, agent]) => [
+      const readers = Object.entries(agents).map(([key, agent]): [string, object] => [
         key,
         without.includes(key) ? agent : { ...agent, knowledge: [...(agent.knowledge ?? []), name] },
       ]);
       return {
         knowledge: { ...knowledge, [name]: search === "words" ? { embeddings: false } : {} },
-        agents: Object.fromEntries(readers),
+        agents: groupOf(readers),
       };
     });
     navigate(path`#/knowledge/${app}/${name}`);

@@ -4,12 +4,11 @@ import "../conversations/watch.css";
 import { ListChecks, Play, SearchX } from "lucide-react";
 import { useState } from "react";
 import { path } from "../api";
-import { More, usePages } from "../conversations/paging";
 import { AppFilter, Origin } from "../conversations/parties";
 import { Status } from "../conversations/tool";
 import { useMe } from "../me";
 import { useSearch } from "../router";
-import { Button, Empty, Loaded, PageHeader, Select, Table, Time } from "../ui";
+import { Button, Empty, Loaded, More, PageHeader, Select, Table, Time, usePages } from "../ui";
 import { durationOf, type Trigger, triggerOf } from "./run";
 import { Starting } from "./starting";
 

@@ -5,11 +5,9 @@ import "./runs.css";
 import { Ban, RotateCw } from "lucide-react";
 import { useEffect, useMemo, useState } from "react";
 import { inOrder } from "../../widget/card";
-import { api, path, reload } from "../api";
+import { api, freshKey, path, reload, useApi } from "../api";
 import { Arguments, Deciding } from "../approvals/deciding";
 import { Markdown, Value } from "../conversations/content";
-import { useExactly } from "../conversations/exact";
-import { freshKey } from "../conversations/measures";
 import { Requests, totalOf, useSpending } from "../conversations/requests";
 import { Status } from "../conversations/tool";
 import { useMe } from "../me";
@@ -49,14 +47,14 @@ const BACK = { href: "#/runs", label: "Runs" };
 const paceOf = (run?: Run) => (run?.ended_at ? 0 : run?.status === "waiting" ? 2000 : 500);
 
 export default function Overview({ id }: { id: string }) {
-  const run = useExactly<Run>(path`/runs/${id}`, paceOf);
+  const run = useApi<Run>(path`/runs/${id}`, { everyMs: paceOf });
   return <Loaded from={run}>{(run) => <Shown run={run} />}</Loaded>;
 }
 
 function Shown({ run }: { run: Run }) {
   const me = useMe();
   const { id, status, confirmation, question } = run;
-  const audit = useExactly<Audit>(path`/sessions/${id}/audit`, paceOf(run) * 2);
+  const audit = useApi<Audit>(path`/sessions/${id}/audit`, { everyMs: paceOf(run) * 2 });
   const spending = useSpending(id, paceOf(run) * 6);
   const [again, setAgain] = useState(false);
   // biome-ignore lint/correctness/useExhaustiveDependencies: The trail and the cost are kept in step with the run.

@@ -1,6 +1,6 @@
 /** What a list of runs and a run's own page both say of it. */
 
-import { lasting } from "../conversations/measures";
+import { lasting } from "../ui";
 
 export interface Trigger {
   type?: string;

@@ -1,8 +1,7 @@
 /** The dialog that starts a run. */
 
 import { useMemo, useState } from "react";
-import { api, path } from "../api";
-import { freshKey } from "../conversations/measures";
+import { api, freshKey, path } from "../api";
 import { useAppNames } from "../conversations/parties";
 import { navigate } from "../router";
 import { Dialog, Field, Select, Textarea } from "../ui";

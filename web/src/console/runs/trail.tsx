@@ -13,8 +13,8 @@ import {
 } from "lucide-react";
 import { verdictOf } from "../approvals/deciding";
 import { Value } from "../conversations/content";
-import { lasting } from "../conversations/measures";
 import { Status } from "../conversations/tool";
+import { lasting, moment } from "../ui";
 
 export interface Entry {
   seq: number;
@@ -55,7 +55,7 @@ export function Trail({ entries, since }: { entries: readonly Entry[]; since: st
             </span>
             {status && kind !== "end" && kind !== "error" && <Status of={status} />}
             <small>
-              <time dateTime={at} title={new Date(at).toLocaleString()}>
+              <time dateTime={at} title={moment(at)}>
                 +{lasting(Date.parse(at) - Date.parse(since))}
               </time>
             </small>
@@ -82,7 +82,7 @@ export function Trail({ entries, since }: { entries: readonly Entry[]; since: st
               )}
               {decision && (
                 <small>
-                  {verdictOf(decision)}, {new Date(decision.at).toLocaleString("en-GB")}
+                  {verdictOf(decision)}, {moment(decision.at)}
                 </small>
               )}
               {error && status !== "declined" && <p className="trail-error">{error}</p>}

@@ -100,7 +100,7 @@ export function Sidebar() {
 }
 
 function Waiting() {
-  const { data } = useApi<{ approvals: unknown[]; next: string | null }>("/approvals", { everyMs: 5000 });
+  const { data } = useApi<{ approvals: unknown[]; next: string | null }>("/approvals?limit=99", { everyMs: 5000 });
   if (!data?.approvals.length) return null;
   return (
     <span className="sidebar-count">

@@ -7,6 +7,7 @@
 
 import { useEffect, useReducer } from "react";
 import { CopyButton } from "./buttons";
+import { exactly, moment, money, whole } from "./measures";
 
 const RELATIVE = new Intl.RelativeTimeFormat("en-GB", { numeric: "auto" });
 const UNITS = [
@@ -32,14 +33,18 @@ export function Time({ at }: { at: string | number | Date }) {
   }, []);
   const date = new Date(typeof at === "number" ? at * 1000 : at);
   return (
-    <time dateTime={date.toISOString()} title={date.toLocaleString()}>
+    <time dateTime={date.toISOString()} title={moment(date)}>
       {ago(date)}
     </time>
   );
 }
 
-export const counted = (count: number, one: string, many = `${one}s`) =>
-  `${count.toLocaleString("en-GB")} ${count === 1 ? one : many}`;
+export const counted = (count: number, one: string, many = `${one}s`) => `${whole(count)} ${count === 1 ? one : many}`;
+
+/** Rounded, with the exact amount on hover. */
+export function Cost({ amount, currency }: { amount: string; currency: string }) {
+  return <span title={exactly(amount, currency)}>{money(amount, currency)}</span>;
+}
 
 export function Links({ names, href }: { names: string[]; href(name: string): string }) {
   return names.map((name, index) => (

@@ -1,10 +1,10 @@
 /** The charts of cost, volume and latency. */
 
 import { useState } from "react";
-import { Select } from "../ui";
-import { brief, delay, exactly, money, whole } from "./amounts";
+import { brief, exactly, money, Select, whole } from "../ui";
 import { ChartCard, type Series } from "./chart";
 import type { Figures, Usage } from "./report";
+import { delay } from "./report";
 
 type Count = [name: string, read: (figures: Figures) => number];
 

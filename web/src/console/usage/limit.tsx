@@ -1,7 +1,6 @@
 /** What a company has spent against its plan's limits, and the plan's prices. */
 
-import { Card, Facts } from "../ui";
-import { Cost, exactly } from "./amounts";
+import { Card, Cost, exactly, Facts } from "../ui";
 import type { Allowance, Budget } from "./report";
 import "./usage.css";
 

@@ -4,8 +4,21 @@ import { Pencil, Plus, Trash2, Wallet } from "lucide-react";
 import { useState } from "react";
 import { api, path, reload, useApi } from "../api";
 import { useMe } from "../me";
-import { attempt, Badge, Button, Card, confirm, counted, Empty, Loaded, Notice, Select, Table, toast } from "../ui";
-import { exactly } from "./amounts";
+import {
+  attempt,
+  Badge,
+  Button,
+  Card,
+  confirm,
+  counted,
+  Empty,
+  exactly,
+  Loaded,
+  Notice,
+  Select,
+  Table,
+  toast,
+} from "../ui";
 import { Gauge, Spent } from "./limit";
 import { PlanEditor } from "./plan-editor";
 import type { Budget, Money, Plan, Spending } from "./report";

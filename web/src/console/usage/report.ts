@@ -1,5 +1,7 @@
 /** What the API says of usage and plans. Money is an exact decimal, as text. */
 
+import { lasting } from "../ui";
+
 export type Money = string;
 
 export interface Terms {
@@ -77,3 +79,5 @@ export interface Usage {
 export interface Spending {
   companies: { name: string; title: string; spent: Record<string, Money>; budget: Budget }[];
 }
+
+export const delay = (ms: number | null) => (ms === null ? "—" : lasting(ms));

@@ -1,9 +1,9 @@
 /** The period's totals, and where they came from. */
 
 import type { ReactNode } from "react";
-import { Badge, Card, counted, Table } from "../ui";
-import { brief, Cost, delay, share, whole } from "./amounts";
+import { Badge, brief, Card, Cost, counted, share, Table, whole } from "../ui";
 import type { Figures, Item, Latency, Usage } from "./report";
+import { delay } from "./report";
 
 const tokensOf = (each: Figures | Item) => each.input_tokens + each.output_tokens;
 

@@ -1,7 +1,7 @@
 /** What every control of a form is given. */
 
 import { createContext, useContext } from "react";
-import type { Group, Json, Path } from "../model/json";
+import type { Group, Json, Path } from "../../json";
 import type { Palette } from "../model/palette";
 import type { Problem } from "../model/problems";
 import type { Shape } from "../model/shape";

@@ -2,7 +2,6 @@
 
 import { Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
-import { Button, Checkbox, Input, Select } from "../../ui";
 import {
   at,
   entriesOf,
@@ -15,7 +14,8 @@ import {
   textOf,
   textsOf,
   withKeyRenamed,
-} from "../model/json";
+} from "../../json";
+import { Button, Checkbox, Input, Select } from "../../ui";
 import type { SettingProps } from "./context";
 import { Block, Name } from "./frames";
 import { AsJson, UNCHECKED } from "./scalars";

@@ -1,8 +1,8 @@
 /** What surrounds a control: its label, its description and its problems. */
 
 import { type ReactNode, useState } from "react";
+import { type Path, startsWith } from "../../json";
 import { Field, Input, Switch } from "../../ui";
-import { type Path, startsWith } from "../model/json";
 import type { Problem } from "../model/problems";
 import { type SettingProps, useForm } from "./context";
 

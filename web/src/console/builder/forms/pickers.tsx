@@ -1,8 +1,8 @@
 /** The controls for settings that name steps, models, tools and the like. */
 
 import { X } from "lucide-react";
+import { at, entriesOf, keysOf, type Path, textOf, textsOf } from "../../json";
 import { Button, Select } from "../../ui";
-import { at, entriesOf, keysOf, type Path, textOf, textsOf } from "../model/json";
 import { namesIn } from "../model/palette";
 import { type Form, type SettingProps, useForm } from "./context";
 import { Block, Labelled } from "./frames";

@@ -3,8 +3,8 @@
 import { Braces, Eye, EyeOff, KeyRound, X } from "lucide-react";
 import { useId, useRef, useState } from "react";
 import { flushSync } from "react-dom";
+import { type Json, parse, same, textOf } from "../../json";
 import { Button, Checkbox, Input, Menu, MenuItem, Select, Textarea } from "../../ui";
-import { type Json, parse, same, textOf } from "../model/json";
 import { spoken } from "../model/shape";
 import { readableNames } from "../model/templates";
 import { type SettingProps, useForm } from "./context";

@@ -3,7 +3,6 @@
 import { ArrowUp, FileLock2, Plus, Trash2 } from "lucide-react";
 import { type ComponentType, type MouseEvent, useState } from "react";
 import { flushSync } from "react-dom";
-import { Button, Choices, Select } from "../../ui";
 import {
   at,
   entriesOf,
@@ -15,7 +14,8 @@ import {
   listOf,
   put,
   withKeyRenamed,
-} from "../model/json";
+} from "../../json";
+import { Button, Choices, Select } from "../../ui";
 import { faultInName, idOf } from "../model/palette";
 import { Shape, spoken, type Variety } from "../model/shape";
 import { type SettingProps, useForm } from "./context";

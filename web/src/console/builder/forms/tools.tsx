@@ -1,9 +1,9 @@
 /** The controls that are particular to a tool: who confirms it, and which of an MCP server's functions it offers. */
 
 import { RefreshCw } from "lucide-react";
+import { at, type Group, groupOf, isGroup, type Json, keysOf, put, textsOf } from "../../json";
 import { Button, Checkbox, Choices, Notice, Switch, useSubmit } from "../../ui";
 import { confirmedBy, confirmsByFunction } from "../model/graph";
-import { at, type Group, groupOf, isGroup, type Json, keysOf, put, textsOf } from "../model/json";
 import type { Shape } from "../model/shape";
 import { type SettingProps, useForm } from "./context";
 import { Block, Problems } from "./frames";

@@ -1,7 +1,7 @@
 /** What is done on the canvas, as changes to a definition. Each changes only the keys that it has to. */
 
+import { at, freeName, type Group, type Json, keysOf, put, textOf, textsOf, withKeyRenamed } from "../../json";
 import { firstStep, type Naming, namesAt } from "./graph";
-import { at, freeName, type Group, type Json, keysOf, put, textOf, textsOf, withKeyRenamed } from "./json";
 import { idOf, lookUp, type Palette, placeOf, takenNames } from "./palette";
 
 export function add(palette: Palette, definition: Group, section: string, stem: string, value: Json): [Group, string] {

@@ -1,6 +1,6 @@
 /** A definition as nodes and edges. */
 
-import { at, entriesOf, type Group, isGroup, type Json, keysOf, listOf, type Path, textOf, textsOf } from "./json";
+import { at, entriesOf, type Group, isGroup, type Json, keysOf, listOf, type Path, textOf, textsOf } from "../../json";
 import { idOf, type Kind, kindOf, lookUp, type Palette, placeOf } from "./palette";
 import type { Look, Shape } from "./shape";
 

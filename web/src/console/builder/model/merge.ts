@@ -1,6 +1,6 @@
 /** Carries one person's changes over to a definition that someone else has changed meanwhile. */
 
-import { at, type Group, groupOf, isGroup, type Json, keysOf, type Path, same } from "./json";
+import { at, type Group, groupOf, isGroup, type Json, keysOf, type Path, same } from "../../json";
 
 /** Where both changed one setting, `mine` is kept and its path is in `clashes`. */
 export function merge(base: Group, mine: Group, theirs: Group): { merged: Group; clashes: Path[] } {

@@ -1,6 +1,6 @@
 /** What the server says an app can be made of, and which of those things an entry in a definition is. */
 
-import { at, type Group, type Json, keysOf } from "./json";
+import { at, type Group, type Json, keysOf } from "../../json";
 import { type Schema, Shape } from "./shape";
 
 interface ServedKind {

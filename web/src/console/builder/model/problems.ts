@@ -1,7 +1,7 @@
 /** Mistakes and warnings, and where each is shown. */
 
+import { at, type Group, type Path } from "../../json";
 import { START } from "./graph";
-import { at, type Group, type Path } from "./json";
 import { idOf, type Palette } from "./palette";
 import type { Shape } from "./shape";
 

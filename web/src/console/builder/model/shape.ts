@@ -1,6 +1,6 @@
 /** An app's JSON Schema, with its references followed. docs/builder.md says what the `x-` keywords mean. */
 
-import { at, entriesOf, type Group, isGroup, type Json, keysOf, type Path } from "./json";
+import { at, entriesOf, type Group, isGroup, type Json, keysOf, type Path } from "../../json";
 
 export type Look = "next" | "error" | "branch" | "loop" | "handoff" | "uses";
 

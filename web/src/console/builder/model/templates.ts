@@ -1,7 +1,7 @@
 /** The `{{ … }}` names that a template in some place can read. */
 
+import { at, entriesOf, type Group, keysOf, type Path } from "../../json";
 import { stepInTemplate } from "./edits";
-import { at, entriesOf, type Group, keysOf, type Path } from "./json";
 
 const member = (of: string, key: string) =>
   /^[A-Za-z_]\w*$/.test(key) ? `${of}.${key}` : `${of}[${JSON.stringify(key)}]`;

@@ -1,9 +1,8 @@
 /** A list that comes in pages and keeps itself current. Each refresh follows the cursors anew, so no row is missed. */
 
 import useSWRInfinite from "swr/infinite";
-import { query, type Refusal, type Resource } from "../api";
-import { Button } from "../ui";
-import { getExactly } from "./exact";
+import { api, query, type Refusal, type Resource } from "../api";
+import { Button } from "./buttons";
 
 export interface Pages<Page> extends Resource<Page[]> {
   /** Absent on the last page. */
@@ -17,7 +16,7 @@ export function usePages<Page extends { next: string | null }>(
 ): Pages<Page> {
   const { data, error, isLoading, mutate, setSize } = useSWRInfinite<Page, Refusal>(
     (_, before: Page | null) => (before && !before.next ? null : path + query({ ...wanted, cursor: before?.next })),
-    getExactly<Page>,
+    (page: string) => api.get<Page>(page),
     { refreshInterval: everyMs, revalidateAll: true, dedupingInterval: 0, onErrorRetry },
   );
   const more = data?.at(-1)?.next ? () => setSize(data.length + 1) : undefined;
@@ -33,7 +32,7 @@ export function More({ of }: { of: Pages<{ indexing?: boolean; next: string | nu
   const indexing = of.data?.[0]?.indexing;
   if (!of.more && !indexing) return null;
   return (
-    <div className="watch-more">
+    <div className="more">
       {of.more && <Button onClick={of.more}>Show more</Button>}
       {indexing && <small>Older ones are still being indexed, and will appear soon.</small>}
     </div>

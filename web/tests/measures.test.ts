@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { exactly, money } from "./amounts";
-import { periodOf } from "./periods";
+import { exactly, money } from "../src/console/ui/measures";
+import { periodOf } from "../src/console/usage/periods";
 
 test("money never passes through a float, and a small amount is not shown as nothing", () => {
   expect(exactly("999999999.999999200002", "USD")).toBe("$999,999,999.999999200002");

@@ -14,19 +14,24 @@ export const keysOf = (value: unknown): string[] => (isGroup(value) ? Object.key
 export const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
 export const textsOf = (value: Json | undefined) => listOf(value).filter((each) => typeof each === "string");
 export const textOf = (value: Json | undefined): string => (typeof value === "string" ? value : "");
+export const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
 export const same = (one: unknown, other: unknown) => one === other || JSON.stringify(one) === JSON.stringify(other);
 export const startsWith = (path: Path, start: Path) => start.every((key, index) => `${path[index]}` === `${key}`);
 
 /** A plain object would put keys such as "7" first, and an app starts at its first agent. */
-export function groupOf(entries: [string, Json][]): Group {
+export function groupOf<Value = Json>(entries: [string, Value][]): Record<string, Value> {
   const group = Object.fromEntries(entries);
   const keys = [...new Set(entries.map(([key]) => key))];
   return keys.some((key) => /^\d+$/.test(key)) ? new Proxy(group, { ownKeys: () => keys }) : group;
 }
 
+const AT_RISK = /\d{16}|"\d+"\s*:/;
+const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?/g;
+
 /** As `JSON.parse`, but keys keep their order, and whole numbers over 2⁵³ their digits where the browser can. */
 export function parse<Value = Json>(text: string): Value {
-  const marked = text.replace(/"(?:[^"\\]|\\.)*"(\s*:)?/g, (token, key) => (key ? `"_${token.slice(1)}` : token));
+  if (!AT_RISK.test(text)) return JSON.parse(text);
+  const marked = text.replace(STRING, (token, key) => (key ? `"_${token.slice(1)}` : token));
   return JSON.parse(marked, (_, value, context?: { source?: string }) => {
     if (isGroup(value)) return groupOf(entriesOf(value).map(([key, each]) => [key.slice(1), each]));
     const source = context?.source ?? "";
