@@ -83,9 +83,14 @@ def test_a_blank_app_keeps_its_key_as_a_secret_and_is_allowed_on_a_site(host, vi
     tab.button("Create").click()
     expect(tab.field("Name")).to_have_accessible_description(re.compile("only Latin letters"))
     tab.screenshot("apps-new")
+    tab.field("A million tokens in").fill("0.15")
+    tab.field("A million tokens out").fill("0.6")
     tab.field("Name").fill("front-desk")
     tab.field("Name").press("Enter")
     expect(tab.page).to_have_url(f"{URL}/console/#/apps/front-desk/build")
+
+    made = host.api("GET", "/apps/front-desk")["definition"]
+    host.api("PUT", "/apps/front-desk", {"definition": made | {"vars": {"chat": 2**53 + 1}}})
 
     tab.go("/apps/front-desk").button("Copy the embed line").click()
     tab.field("Allow a site").fill("Shop.example/contact")
@@ -97,8 +102,12 @@ def test_a_blank_app_keeps_its_key_as_a_secret_and_is_allowed_on_a_site(host, vi
     definition = host.api("GET", "/apps/front-desk")["definition"]
     assert definition["channels"] == {"web": {"origins": ["https://shop.example"]}}
     assert definition["models"]["default"]["api_key"] == "${FRONT_DESK_DEFAULT_API_KEY}"
+    assert definition["models"]["default"]["price"] == {"input": "0.15", "output": "0.6"}
+    assert definition["vars"] == {"chat": 2**53 + 1}
     tab.assert_accessible()
     tab.screenshot("app")
+    tab.link("Add a channel").click()
+    expect(tab.dialog.get_by_role("group", name="Channels").first).to_contain_text("Telegram")
     host.api("DELETE", "/apps/front-desk")
     host.api("DELETE", "/variables/FRONT_DESK_DEFAULT_API_KEY")
 
@@ -117,13 +126,13 @@ def test_a_files_app_shows_its_tools_and_where_its_file_overruled_the_console(ho
     expect(tab.main.get_by_role("article")).to_contain_text("1 conflict")
     tab.screenshot("apps")
     tab.link("bank").click()
-    expect(tab.row("channels.web.origins")).to_contain_text(re.compile("console.example.*file.example", re.S))
+    expect(tab.row("Channels › Web")).to_contain_text(re.compile("console.example.*file.example", re.S))
     tab.screenshot("app-conflict")
     tab.button("Mark as seen").click()
     expect(tab.heading("Conflicts with its file")).to_be_hidden()
 
     tab.go("/tools")
-    expect(tab.row("block_card")).to_contain_text(re.compile("clerk.*An operator approves"))
+    expect(tab.row("block_card")).to_contain_text(re.compile("clerk.*An operator confirms"))
     expect(tab.link("Edit block_card of bank")).to_have_attribute("href", "#/apps/bank/build?tool=block_card")
     tab.main.get_by_text("1 of 2 functions allowed").click()
     expect(tab.main.get_by_role("listitem").filter(has=tab.page.get_by_label("Not allowed"))).to_contain_text(

@@ -190,7 +190,7 @@ def test_a_change_that_the_apps_file_has_overruled_is_shown(host, visit, tmp_pat
     tab.page.reload()
 
     tab.button("Show").click()
-    expect(tab.row("clerk › Goal")).to_contain_text('"Mend""Rent"')
+    expect(tab.row("clerk › Goal")).to_contain_text("MendRent")
     tab.button("Mark as seen").click()
     expect(tab.main).not_to_contain_text("overruled")
 

@@ -6,7 +6,7 @@ import { Inbox as InboxIcon } from "lucide-react";
 import { useEffect, useId, useState } from "react";
 import { inOrder } from "../../widget/card";
 import { path, useApi } from "../api";
-import { AppFilter } from "../conversations/parties";
+import { AppFilter } from "../apps/filter";
 import { useMe } from "../me";
 import { useSearch } from "../router";
 import { Button, Empty, Failure, Loading, More, Notice, PageHeader, Tabs, Time, usePages, useVisible } from "../ui";

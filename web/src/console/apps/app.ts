@@ -19,7 +19,7 @@ export interface AppSummary {
 /** Only the parts that pages other than the builder read. */
 export interface Definition {
   language?: string;
-  models?: Record<string, { model?: string; local?: string } | string>;
+  models?: Record<string, { model?: string; local?: string; price?: object | null } | string>;
   agents?: Record<string, { knowledge?: string[] }>;
   knowledge?: Record<string, object>;
   triggers?: Record<string, object>;
@@ -33,6 +33,10 @@ export interface App extends AppSummary {
 }
 
 export const NAME_HINT = "Latin letters, digits, - and _. It is part of the app's address, and cannot be changed.";
+
+/** A page of the app's settings, in the builder. */
+export const settingsOf = (app: string, page: "Models" | "Channels") =>
+  path`#/apps/${app.replace(/\.draft$/, "")}/build?settings=${page}`;
 
 /** Publishes the app's latest definition, with the parts that `change` gives in place of its own. */
 export async function publishChange(name: string, note: string, change: (definition: Definition) => Definition) {

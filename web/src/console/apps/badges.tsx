@@ -1,6 +1,6 @@
 /** An app's status and its channels, as they are shown wherever it is. */
 
-import { Globe, type LucideIcon, MessageCircle, Phone, Send } from "lucide-react";
+import { Braces, Globe, type LucideIcon, MessageCircle, Phone, Send } from "lucide-react";
 import { Badge, counted } from "../ui";
 import type { AppSummary } from "./app";
 
@@ -19,7 +19,7 @@ export function Conflicts({ app }: { app: AppSummary }) {
   return app.conflict_count > 0 && <Badge tone="warning">{counted(app.conflict_count, "conflict")}</Badge>;
 }
 
-const CHANNELS: Record<string, [title: string, icon: LucideIcon, use: string]> = {
+export const CHANNELS: Record<string, [title: string, icon: LucideIcon, use: string]> = {
   web: ["Web", Globe, "The app's own page, for chat and calls."],
   twilio: ["Twilio", Phone, "Give this to the Twilio number as its voice webhook."],
   sip: ["SIP", Phone, "Calls come to the SIP account in its settings."],
@@ -28,6 +28,8 @@ const CHANNELS: Record<string, [title: string, icon: LucideIcon, use: string]> =
   whatsapp: ["WhatsApp", MessageCircle, "Give this to Meta as the callback URL."],
   amocrm: ["amoCRM", MessageCircle, "Give this to amoCRM as the chat channel's webhook."],
   salesbot: ["Salesbot", MessageCircle, "Give this to the Salesbot's widget as its URL."],
+  api: ["API", Braces, ""],
+  python: ["Python", Braces, ""],
 };
 
 export function channelOf(name: string) {

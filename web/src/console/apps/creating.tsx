@@ -1,12 +1,14 @@
 /** The dialogs that make an app: a blank one, or one from a file. */
 
 import { useState } from "react";
-import { api, path, Refusal, reload } from "../api";
+import { api, path, Refusal, reload, useApi } from "../api";
 import { navigate } from "../router";
 import { Choices, Dialog, DropZone, Field, Input, Textarea } from "../ui";
+import type { Budget } from "../usage/report";
 import { type App, NAME_HINT } from "./app";
 
 const MOST_BYTES = 1_000_000;
+const BLANK = { name: "", base_url: "https://api.openai.com/v1", model: "", api_key: "", input: "", output: "" };
 
 async function create(body: object): Promise<App> {
   const app = await api.post<App>("/apps", body);
@@ -16,7 +18,7 @@ async function create(body: object): Promise<App> {
 
 export function BlankApp({ onClose }: { onClose(): void }) {
   const [kind, setKind] = useState<"hosted" | "embedded">("hosted");
-  const [typed, setTyped] = useState({ name: "", base_url: "https://api.openai.com/v1", model: "", api_key: "" });
+  const [typed, setTyped] = useState(BLANK);
   const [errors, setErrors] = useState<Record<string, string | undefined>>({});
   const control = (key: keyof typeof typed) => ({
     value: typed[key],
@@ -27,9 +29,18 @@ export function BlankApp({ onClose }: { onClose(): void }) {
     },
   });
 
+  const priced = Boolean(typed.input || typed.output);
+  const amount = { type: "number", min: 0, step: 0.000001, required: priced };
+  const currency = useApi<Budget>("/budget").data?.currency;
+
   async function submit() {
     const key = typed.api_key.trim();
-    const hosted = { base_url: typed.base_url.trim(), model: typed.model.trim(), ...(key && { api_key: key }) };
+    const hosted = {
+      base_url: typed.base_url.trim(),
+      model: typed.model.trim(),
+      ...(key && { api_key: key }),
+      ...(priced && { price: { input: typed.input, output: typed.output } }),
+    };
     const definition = {
       name: typed.name.trim(),
       greeting: "Hello, how can I help?",
@@ -73,6 +84,18 @@ export function BlankApp({ onClose }: { onClose(): void }) {
           <Field label="API key" optional hint="It is kept encrypted, as a secret variable." error={errors.api_key}>
             <Input type="password" autoComplete="new-password" {...control("api_key")} />
           </Field>
+          <fieldset className="apps-price">
+            <legend className="spread">
+              {currency ? `Price in ${currency}` : "Price"} <small>Optional</small>
+            </legend>
+            <Field label="A million tokens in" error={errors.input}>
+              <Input {...amount} {...control("input")} />
+            </Field>
+            <Field label="A million tokens out" error={errors.output}>
+              <Input {...amount} {...control("output")} />
+            </Field>
+            <small>From the provider's price list. With it, you see what each conversation costs.</small>
+          </fieldset>
         </>
       )}
     </Dialog>

@@ -58,7 +58,7 @@ export function Embedding({ app, embed }: { app: App; embed: string }) {
         <form onSubmit={submit}>
           <Field
             label="Allow a site"
-            hint="This sets channels.web.origins, and publishes a new version."
+            hint="This publishes a new version."
             error={(error instanceof Refusal && error.mistakes[0]?.message) || error?.message}
           >
             <div className="spread">

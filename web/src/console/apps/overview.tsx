@@ -1,7 +1,7 @@
 /** The page of one app: how to reach it, what is wrong with it, and the way into the builder. */
 
 import "./apps.css";
-import { Download, ExternalLink, MessagesSquare, Trash2, Workflow } from "lucide-react";
+import { ChartColumn, Download, ExternalLink, MessagesSquare, Plus, Trash2, Workflow } from "lucide-react";
 import { api, download, path, reload, useApi } from "../api";
 import { useMe } from "../me";
 import { navigate } from "../router";
@@ -13,18 +13,18 @@ import {
   Facts,
   Links,
   Loaded,
+  languageName,
   Menu,
   MenuItem,
-  Message,
-  Notice,
   PageHeader,
-  Table,
   Time,
   toast,
 } from "../ui";
-import type { App } from "./app";
+import type { Budget } from "../usage/report";
+import { type App, settingsOf } from "./app";
 import { channelOf, Status } from "./badges";
 import { Embedding } from "./embedding";
+import { Troubles } from "./troubles";
 
 export default function Overview({ name }: { name: string }) {
   const app = useApi<App>(path`/apps/${name}`);
@@ -37,7 +37,6 @@ export default function Overview({ name }: { name: string }) {
         {(app) => (
           <>
             <Troubles app={app} />
-            {app.conflicts.length > 0 && <Conflicts app={app} />}
             <div className="columns">
               <div className="stack">
                 {app.embed && <Embedding app={app} embed={app.embed} />}
@@ -69,6 +68,9 @@ function Actions({ app: { name, version, url, status, source } }: { app: App }) 
         <MenuItem icon={MessagesSquare} href={path`#/conversations?app=${name}`}>
           Its conversations
         </MenuItem>
+        <MenuItem icon={ChartColumn} href={path`#/usage?app=${name}`}>
+          Its usage
+        </MenuItem>
         <MenuItem
           icon={Download}
           onClick={() => download(path`/apps/${name}/versions/${version}/yaml`, `${name}.yaml`)}
@@ -93,79 +95,14 @@ function Actions({ app: { name, version, url, status, source } }: { app: App }) 
   );
 }
 
-function Troubles({ app }: { app: App }) {
-  return (
-    <>
-      {app.error && (
-        <Notice tone="bad" title="It could not start">
-          {app.error}
-        </Notice>
-      )}
-      {app.status === "stopped" && (
-        <Notice title="The server was started without this app's file">
-          Start the server with the file again, or publish the app from the builder to run it without.
-        </Notice>
-      )}
-      {app.warnings.length > 0 && (
-        <Notice tone="warning" title="Worth a look">
-          {app.warnings.map(({ path, message }) => (
-            <p key={`${path} ${message}`}>
-              <code>{path.join(".")}</code>: <Message>{message}</Message>
-            </p>
-          ))}
-        </Notice>
-      )}
-    </>
-  );
-}
-
-function Conflicts({ app }: { app: App }) {
-  async function dismiss() {
-    await api.delete(path`/apps/${app.name}/conflicts`);
-    await reload("/apps");
-  }
-  const shown = (value: unknown) =>
-    value == null ? (
-      <span className="muted">Not set</span>
-    ) : (
-      <pre className="apps-value">{typeof value === "string" ? value : JSON.stringify(value, null, 2)}</pre>
-    );
-  return (
-    <Card
-      flush
-      title="Conflicts with its file"
-      description="These were changed both here and in the file, and the file has won. Earlier versions keep what was set here."
-      actions={useMe().can("build") && <Button onClick={dismiss}>Mark as seen</Button>}
-    >
-      <Table
-        label="Conflicts"
-        rows={app.conflicts}
-        rowKey={(conflict) => JSON.stringify(conflict)}
-        columns={[
-          {
-            title: "Setting",
-            cell: ({ path, reason }) => (
-              <>
-                <code>{path.join(".") || "The whole app"}</code>
-                {reason && (
-                  <p className="muted">
-                    <Message>{reason}</Message>
-                  </p>
-                )}
-              </>
-            ),
-          },
-          { title: "Set here", cell: (conflict) => shown(conflict.console) },
-          { title: "In the file", cell: (conflict) => shown(conflict.file) },
-        ]}
-      />
-    </Card>
-  );
-}
-
 function Channels({ app }: { app: App }) {
+  const add = useMe().can("build") && (
+    <Button icon={Plus} href={settingsOf(app.name, "Channels")}>
+      Add a channel
+    </Button>
+  );
   return (
-    <Card title="Channels" description="How people reach it. Telephone lines and messengers are added in the builder.">
+    <Card title="Channels" description="How people reach it: on the web, by telephone or in a messenger." actions={add}>
       {app.channels.map(({ name, address }) => {
         const { title, Icon, use } = channelOf(name);
         return (
@@ -188,6 +125,13 @@ function Channels({ app }: { app: App }) {
 function About({ app }: { app: App }) {
   const { models = {}, knowledge = {}, triggers = {}, language = "en" } = app.definition;
   const named = Object.values(models).map((each) => (typeof each === "string" ? each : (each.model ?? each.local)));
+  const budget = useApi<Budget>("/budget").data;
+  const unpriced =
+    budget &&
+    Object.values(models).some(
+      (each) => typeof each !== "string" && each.model && !each.price && !budget.plan?.models[each.model],
+    );
+  const builds = useMe().can("build");
   const bases = Object.keys(knowledge);
   return (
     <Card title="About">
@@ -196,8 +140,9 @@ function About({ app }: { app: App }) {
           Version: app.version,
           Published: <Time at={app.updated_at} />,
           Source: app.source === "file" ? "A file on the server" : "Made here",
-          Language: language,
+          Language: languageName(language),
           Model: app.agents.length > 0 && (named.join(", ") || "Embedded"),
+          Price: unpriced && builds && <a href={settingsOf(app.name, "Models")}>Give one, to see costs</a>,
           Agents: app.agents.join(", ") || null,
           Triggers: Object.keys(triggers).join(", ") || null,
           Knowledge: bases.length > 0 && <Links names={bases} href={(base) => path`#/knowledge/${app.name}/${base}`} />,

@@ -59,9 +59,10 @@ export function Editor({ first, palette }: { first: App; palette: Palette }) {
   }, [step, tool]);
   const selected = selection.length === 1 ? graph.parts.find(({ id }) => id === selection[0]) : undefined;
 
-  const [opened, open] = useState<Opened>();
+  const [linkedPage, setLinkedPage] = useSearch("settings");
+  const [opened, open] = useState<Opened | undefined>(linkedPage ? "settings" : undefined);
   const [offered, setOffered] = useState<{ ports: Port[]; point?: Point }>();
-  const [page, setPage] = useState("");
+  const [page, setPage] = useState(linkedPage);
   const [note, setNote] = useState("");
   const [testing, setTesting] = useState(false);
   const [trail, setTrail] = useState<string[]>([]);
@@ -98,7 +99,10 @@ export function Editor({ first, palette }: { first: App; palette: Palette }) {
     document.querySelector<HTMLElement>(".react-flow__node.selected")?.focus({ preventScroll: true });
     select([]);
   };
-  const close = () => open(undefined);
+  const close = () => {
+    open(undefined);
+    if (linkedPage) setLinkedPage("");
+  };
 
   return (
     <ActionsContext value={actions}>

@@ -3,8 +3,9 @@
 import { CircleAlert, CircleCheck, TriangleAlert } from "lucide-react";
 import { useState } from "react";
 import { api, path } from "../api";
+import { ConflictTable, FILE_HAS_WON } from "../apps/conflicts";
 import type { Path } from "../json";
-import { Button, counted, Dialog, Json, Menu, Notice, Table } from "../ui";
+import { Button, counted, Dialog, Menu, Notice } from "../ui";
 import { useForm } from "./forms/context";
 import { type Problem, spelt } from "./model/problems";
 import type { Work } from "./work";
@@ -109,32 +110,13 @@ export function Notices({ work, readOnly }: { work: Work; readOnly: boolean }) {
       {conflicts === "open" && (
         <Dialog
           wide
-          title="Conflicts with the app's file"
+          title="Conflicts with its file"
           action="Mark as seen"
           onSubmit={readOnly ? undefined : forget}
           onClose={() => setConflicts((now) => (now === "open" ? "new" : now))}
         >
-          <p className="muted">
-            These were changed both here and in the file, and the file's values are the ones in use.
-          </p>
-          <Table
-            label="Conflicts"
-            rows={app.conflicts}
-            rowKey={(conflict) => `${app.conflicts.indexOf(conflict)}`}
-            columns={[
-              {
-                title: "Setting",
-                cell: (conflict) => (
-                  <>
-                    {spell(conflict.path)}
-                    {conflict.reason && <p className="muted">{conflict.reason}</p>}
-                  </>
-                ),
-              },
-              { title: "Here", cell: (conflict) => <Json value={conflict.console} /> },
-              { title: "In the file", cell: (conflict) => <Json value={conflict.file} /> },
-            ]}
-          />
+          <p className="muted">{FILE_HAS_WON}</p>
+          <ConflictTable conflicts={app.conflicts} spell={spell} />
         </Dialog>
       )}
     </div>

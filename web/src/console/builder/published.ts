@@ -1,15 +1,9 @@
-/** An app as the server has it. */
+/** An app as the builder reads it. */
 
-import type { Mistake } from "../api";
-import type { Group, Json, Path } from "../json";
+import type { App as Served } from "../apps/app";
+import type { Group } from "../json";
 
-export interface App {
-  name: string;
-  version: number;
-  status: "running" | "stopped" | "failed";
-  error: string | null;
+export interface App extends Omit<Served, "definition"> {
   definition: Group;
   layout: Group;
-  warnings: Mistake[];
-  conflicts: { path: Path; console: Json; file: Json; reason: string | null }[];
 }

@@ -1,11 +1,12 @@
 /** Who a conversation is with, what it has cost, and its variables. */
 
 import { path } from "../api";
+import { channelOf } from "../apps/badges";
 import { asText } from "../json";
 import { CopyButton, Facts, Json, lasting, Time, whole } from "../ui";
-import { CHANNELS, Origin, type User } from "./parties";
+import { Origin, type User } from "./parties";
 import type { Recording } from "./recording";
-import { type Spending, totalOf } from "./requests";
+import { type Spending, Total } from "./requests";
 
 export interface About {
   id: string;
@@ -24,9 +25,9 @@ export function Details({ about, spending }: { about: About; spending?: Spending
   const tokens = spending?.requests.reduce((sum, each) => sum + each.input_tokens + each.output_tokens, 0);
   const facts = {
     App: <Origin app={about.app} />,
-    Channel: CHANNELS[about.channel] ?? about.channel,
+    Channel: channelOf(about.channel).title,
     Began: <Time at={about.created_at} />,
-    Cost: spending && totalOf(spending),
+    Cost: spending && <Total app={about.app} of={spending} />,
     Tokens: tokens ? whole(tokens) : null,
     Audio: spending?.audio_seconds ? lasting(spending.audio_seconds * 1000) : null,
     Id: (

@@ -5,10 +5,12 @@ import "./conversations.css";
 import { MessagesSquare, Phone, SearchX } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { path, query, useApi } from "../api";
+import { CHANNELS } from "../apps/badges";
+import { AppFilter } from "../apps/filter";
 import { useLocation, useSearch } from "../router";
 import { Badge, Button, Empty, Loaded, More, SearchBox, Select, Tabs, Time, usePages, useTitle } from "../ui";
 import { Conversation } from "./conversation";
-import { AppFilter, CHANNELS, nameOf, Origin, type User } from "./parties";
+import { nameOf, Origin, type User } from "./parties";
 
 interface Line {
   by: "user" | "agent" | "operator";
@@ -45,7 +47,7 @@ const STATES = [
 const SILENT = "silent";
 const SOURCES = [
   { value: "", label: "All channels" },
-  ...Object.entries(CHANNELS).map(([value, label]) => ({ value, label })),
+  ...Object.entries(CHANNELS).map(([value, [label]]) => ({ value, label })),
   { value: SILENT, label: "Visits with no message" },
 ];
 const TYPING_MS = 250;

@@ -3,8 +3,9 @@
 import { Cpu } from "lucide-react";
 import { useState } from "react";
 import { path, type Resource, useApi } from "../api";
+import { settingsOf } from "../apps/app";
 import { useMe } from "../me";
-import { Badge, Code, clock, Dialog, Empty, Facts, Loaded, lasting, money, Table, whole } from "../ui";
+import { Badge, Code, Cost, clock, Dialog, Empty, Facts, Loaded, lasting, money, Table, whole } from "../ui";
 import { Value } from "./content";
 
 export interface ModelRequest {
@@ -48,9 +49,17 @@ export function useSpending(session: string, everyMs: number): Resource<Spending
 }
 
 /** A model with no price is not known to be free. */
-export function totalOf({ requests, cost, currency }: Spending): string {
-  if (requests.every((request) => request.cost !== null)) return money(cost, currency);
-  return Number(cost) ? `At least ${money(cost, currency)}` : "No price is set";
+export function Total({ app, of: { requests, cost, currency } }: { app: string; of: Spending }) {
+  const builds = useMe().can("build");
+  if (requests.every((request) => request.cost !== null)) return <Cost amount={cost} currency={currency} />;
+  const words = Number(cost) ? `At least ${money(cost, currency)}` : "No price is set";
+  return builds ? (
+    <a href={settingsOf(app, "Models")} title="Give the model a price">
+      {words}
+    </a>
+  ) : (
+    words
+  );
 }
 
 const FATES = { dropped: "Dropped", interrupted: "Interrupted", failed: "Failed" };

@@ -54,6 +54,7 @@ export default function Knowledge() {
           bases.length ? (
             <Table
               label="Knowledge bases"
+              stacks
               rows={bases}
               rowKey={href}
               href={href}
@@ -66,7 +67,7 @@ export default function Knowledge() {
                     </a>
                   ),
                 },
-                { title: "App", cell: (base) => base.app },
+                { title: "App", cell: (base) => <span className="table-short">{base.app}</span> },
                 { title: "Status", cell: (base) => <Indexing base={base} /> },
                 { title: "Documents", kind: "number", minor: true, cell: (base) => whole(documentsIn(base)) },
                 { title: "Passages", kind: "number", minor: true, cell: (base) => whole(base.passages) },

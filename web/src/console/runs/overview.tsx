@@ -8,7 +8,7 @@ import { inOrder } from "../../widget/card";
 import { api, freshKey, path, reload, useApi } from "../api";
 import { Arguments, Deciding } from "../approvals/deciding";
 import { Markdown, Value } from "../conversations/content";
-import { Requests, totalOf, useSpending } from "../conversations/requests";
+import { Requests, Total, useSpending } from "../conversations/requests";
 import { Status } from "../conversations/tool";
 import { useMe } from "../me";
 import { Button, Card, confirm, Facts, Field, Loaded, Notice, PageHeader, Textarea, Time, useSubmit } from "../ui";
@@ -74,7 +74,7 @@ function Shown({ run }: { run: Run }) {
     Trigger: audit.data && triggerOf({ type, name }),
     Started: <Time at={run.created_at} />,
     Took: durationOf(run),
-    Cost: spending.data && totalOf(spending.data),
+    Cost: spending.data && <Total app={run.app} of={spending.data} />,
     Id: <code>{id}</code>,
   };
   return (

@@ -2,7 +2,7 @@
 
 import { useMemo, useState } from "react";
 import { api, freshKey, path } from "../api";
-import { useAppNames } from "../conversations/parties";
+import { useAppNames } from "../apps/filter";
 import { navigate } from "../router";
 import { Dialog, Field, Select, Textarea } from "../ui";
 

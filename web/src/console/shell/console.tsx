@@ -59,7 +59,7 @@ function Frame() {
               path !== "/" && <Empty icon={Compass} title="There is no such page" action={back} />
             ) : page.scope && !me.can(page.scope) ? (
               <Empty icon={LockKeyhole} title="Your role does not allow this page" action={back}>
-                An administrator can change your role.
+                An admin can change your role.
               </Empty>
             ) : (
               <page.View {...match(page.path, path)} />

@@ -1,7 +1,7 @@
 /** The control for one of a template's constants. The server reads the text, as it does a terminal's. */
 
 import { type ComponentProps, useId } from "react";
-import { Choices, Field, Input } from "../ui";
+import { Choices, Field, Input, TimeZones } from "../ui";
 import { type Constant, capitalised } from "./template";
 
 const HINTS: Partial<Record<Constant["type"], string>> = {
@@ -55,13 +55,7 @@ export function Question({ constant, language, value, error, onChange }: Props) 
         value={value}
         onChange={onChange}
       />
-      {type === "timezone" && (
-        <datalist id={zones}>
-          {Intl.supportedValuesOf("timeZone").map((zone) => (
-            <option key={zone} value={zone} />
-          ))}
-        </datalist>
-      )}
+      {type === "timezone" && <TimeZones id={zones} />}
     </Field>
   );
 }

@@ -3,6 +3,7 @@
 import { BookOpen, CalendarClock, GraduationCap, type LucideIcon, PhoneCall, Sparkles } from "lucide-react";
 import { query, useApi } from "../api";
 import { useSearch } from "../router";
+import { languageName } from "../ui";
 
 export interface Constant {
   name: string;
@@ -36,8 +37,7 @@ export function useTemplates() {
 
 export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
-const ownName = (code: string) =>
-  /^[a-z]{2}$/.test(code) ? capitalised(new Intl.DisplayNames(code, { type: "language" }).of(code) ?? code) : code;
+const ownName = (code: string) => capitalised(languageName(code, code));
 
 const ICONS: Record<string, LucideIcon> = {
   "knowledge-base": BookOpen,

@@ -5,7 +5,7 @@ import { Check, Compass } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { api, type Mistake, path, reload } from "../api";
 import { type App, NAME_HINT } from "../apps/app";
-import { navigate } from "../router";
+import { navigate, useLeaveWarning } from "../router";
 import { Button, Card, Empty, Field, Input, Loaded, Notice, PageHeader, Select, toast, useSubmit } from "../ui";
 import { Question } from "./question";
 import { type Template, useTemplates } from "./template";
@@ -70,6 +70,8 @@ function Steps({ template, language, languages, setLanguage }: StepsProps) {
     navigate(path`#/apps/${app.name}`);
     void reload("/apps");
   });
+
+  useLeaveWarning(!busy && Object.keys(typed).length > 0 && "Your answers will be lost.");
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: The focus moves when a step is shown or refused.
   useEffect(() => {

@@ -3,9 +3,10 @@
 import "./tools.css";
 import { Check, Minus, Pencil, Plug, SearchX, Wrench } from "lucide-react";
 import { path, useApi } from "../api";
+import { AppFilter } from "../apps/filter";
 import { useMe } from "../me";
 import { useSearch } from "../router";
-import { Badge, Button, Card, counted, Empty, Loaded, Notice, PageHeader, SearchBox, Select, Table } from "../ui";
+import { Badge, Button, Card, counted, Empty, Loaded, Notice, PageHeader, SearchBox, Table } from "../ui";
 
 interface Tool {
   app: string;
@@ -53,17 +54,11 @@ export default function Tools() {
             found.filter(({ kind }) => kind === "mcp"),
             found.filter(({ kind }) => kind !== "mcp"),
           ];
-          const apps = new Set([...tools.map((tool) => tool.app), ...(app ? [app] : [])]);
           return (
             <>
               <div className="row">
                 <SearchBox label="Search tools" value={search} onChange={setSearch} />
-                <Select
-                  aria-label="App"
-                  value={app}
-                  onChange={setApp}
-                  options={[{ value: "", label: "All apps" }, ...apps]}
-                />
+                <AppFilter value={app} onChange={setApp} />
               </div>
               {found.length === 0 && <Empty icon={SearchX} title="No tool fits that" />}
               {servers.map((server) => (
@@ -142,12 +137,24 @@ function Others({ tools }: { tools: Tool[] }) {
             </>
           ),
         },
-        { title: "App", cell: ({ app }) => <a href={path`#/apps/${app}`}>{app}</a> },
+        {
+          title: "App",
+          cell: ({ app }) => (
+            <a className="table-short" href={path`#/apps/${app}`}>
+              {app}
+            </a>
+          ),
+        },
         { title: "Kind", minor: true, cell: ({ kind }) => <Badge>{KINDS[kind]}</Badge> },
         {
           title: "Used by",
           minor: true,
-          cell: ({ used_by }) => used_by.join(", ") || <span className="muted">Nobody</span>,
+          cell: ({ used_by }) =>
+            used_by.length ? (
+              <span className="table-short">{used_by.join(", ")}</span>
+            ) : (
+              <span className="muted">Nobody</span>
+            ),
         },
         { title: "Confirmation", cell: (tool) => <Consent tool={tool} /> },
         { title: "Actions", kind: "actions", cell: (tool) => <Edit tool={tool} /> },
@@ -157,8 +164,8 @@ function Others({ tools }: { tools: Tool[] }) {
 }
 
 function Consent({ tool: { confirm, read_only } }: { tool: Tool }) {
-  if (confirm) return <Badge tone="accent">{confirm === "user" ? "The user confirms" : "An operator approves"}</Badge>;
-  return read_only ? <Badge>Only reads</Badge> : <Badge tone="warning">Not confirmed</Badge>;
+  if (confirm) return <Badge tone="accent">{confirm === "user" ? "The user confirms" : "An operator confirms"}</Badge>;
+  return read_only ? <Badge>Only reads</Badge> : <Badge tone="warning">Nobody confirms</Badge>;
 }
 
 function Edit({ tool }: { tool: Tool }) {

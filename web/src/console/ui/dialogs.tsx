@@ -7,7 +7,7 @@
  */
 
 import { X } from "lucide-react";
-import { type ReactNode, useEffect, useId, useLayoutEffect, useRef, useState } from "react";
+import { type ReactNode, type SyntheticEvent, useEffect, useId, useLayoutEffect, useRef, useState } from "react";
 import { Button } from "./buttons";
 import { Notice } from "./states";
 
@@ -35,15 +35,25 @@ export function Dialog({ title, onClose, onSubmit, action = "Save", danger, wide
     // Closing it before it is removed gives the focus back.
     return () => element?.close();
   }, []);
+  const typed = useRef(false);
+  const noteTyping = ({ target }: SyntheticEvent) => {
+    typed.current ||= (target as Element).matches("textarea, input:not([type=checkbox], [type=radio])");
+  };
+  // Escape also shuts a list of suggestions, so it is easily pressed once too often.
+  const askFirst = (event: SyntheticEvent) => {
+    const loses = event.target === dialog.current && event.cancelable && typed.current;
+    if (loses && !window.confirm("What you have typed will be lost.")) event.preventDefault();
+  };
   const Body = onSubmit ? "form" : "div";
   return (
     <dialog
       ref={dialog}
       className={wide ? "dialog dialog-wide" : "dialog"}
       aria-labelledby={heading}
+      onCancel={askFirst}
       onClose={(event) => event.target === dialog.current && onClose()}
     >
-      <Body onSubmit={onSubmit && submit}>
+      <Body onSubmit={onSubmit && submit} onInput={onSubmit && noteTyping}>
         <div className="dialog-head spread">
           <h2 id={heading}>{title}</h2>
           <Button kind="quiet" small icon={X} label="Close" onClick={onClose} />

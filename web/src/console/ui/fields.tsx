@@ -121,6 +121,17 @@ export function Choices<Value extends string>({ label, value, options, onChange 
   );
 }
 
+/** Suggestions for the `Input` whose `list` is this `id`. */
+export function TimeZones({ id }: { id: string }) {
+  return (
+    <datalist id={id}>
+      {Intl.supportedValuesOf("timeZone").map((zone) => (
+        <option key={zone} value={zone} />
+      ))}
+    </datalist>
+  );
+}
+
 export function SearchBox({ label, ...rest }: { label: string } & Control<"input">) {
   return (
     <div className="search-box">

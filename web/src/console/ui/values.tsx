@@ -41,6 +41,14 @@ export function Time({ at }: { at: string | number | Date }) {
 
 export const counted = (count: number, one: string, many = `${one}s`) => `${whole(count)} ${count === 1 ? one : many}`;
 
+export function languageName(code: string, spokenIn = "en-GB"): string {
+  try {
+    return new Intl.DisplayNames(spokenIn, { type: "language" }).of(code) ?? code;
+  } catch {
+    return code;
+  }
+}
+
 /** Rounded, with the exact amount on hover. */
 export function Cost({ amount, currency }: { amount: string; currency: string }) {
   return <span title={exactly(amount, currency)}>{money(amount, currency)}</span>;

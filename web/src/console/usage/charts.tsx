@@ -9,7 +9,7 @@ import { delay } from "./report";
 type Count = [name: string, read: (figures: Figures) => number];
 
 const VOLUMES = {
-  Sessions: [
+  "Conversations and runs": [
     ["Conversations", (each) => each.conversations],
     ["Runs", (each) => each.runs],
   ],
@@ -56,7 +56,7 @@ export function CostChart({ usage: { series, currency }, labels }: Props) {
 }
 
 export function VolumeChart({ usage: { series }, labels }: Props) {
-  const [volume, setVolume] = useState<Volume>("Sessions");
+  const [volume, setVolume] = useState<Volume>("Conversations and runs");
   const options = Object.keys(VOLUMES) as Volume[];
   return (
     <ChartCard

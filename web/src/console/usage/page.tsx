@@ -2,14 +2,16 @@
 
 import { ChartColumn, Download } from "lucide-react";
 import { download, query, useApi } from "../api";
+import { settingsOf } from "../apps/app";
+import { AppFilter, useAppNames } from "../apps/filter";
 import { useMe } from "../me";
 import { useSearch } from "../router";
-import { Button, brief, Empty, Input, Loaded, Notice, PageHeader, Select } from "../ui";
+import { Button, brief, Empty, Input, Links, Loaded, Notice, PageHeader, Select } from "../ui";
 import { CostChart, LatencyChart, VolumeChart } from "./charts";
 import { LimitCard } from "./limit";
 import { labelOf, PERIODS, periodOf, stepOf } from "./periods";
 import type { Usage } from "./report";
-import { Apps, appName, Items, Totals } from "./tables";
+import { Apps, Items, Totals } from "./tables";
 import "./usage.css";
 
 export default function UsagePage() {
@@ -24,20 +26,13 @@ export default function UsagePage() {
   const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const asked = query({ since, until, by: stepOf(since, until), timezone, app });
   const report = useApi<Usage>(`/usage${asked}`, { everyMs: 30_000, keepPrevious: true });
-  const known = useApi<{ apps: { name: string }[] }>("/apps").data?.apps.map(({ name }) => name) ?? [];
-  const apps = [...new Set([...known, ...(report.data?.apps.map((each) => each.app) ?? []), app])].filter(Boolean);
   const hrefOf = (app: string) => `#/usage${query({ period, app, since: from, until: to })}`;
 
   return (
     <>
       <PageHeader title="Usage" description="What your apps have used, what it cost, and how soon they answered.">
         <div className="row usage-filters">
-          <Select
-            aria-label="App"
-            value={app}
-            onChange={setApp}
-            options={[{ value: "", label: "All apps" }, ...apps.map((value) => ({ value, label: appName(value) }))]}
-          />
+          <AppFilter value={app} also={report.data?.apps.map((each) => each.app)} onChange={setApp} />
           <Select aria-label="Period" value={period} onChange={setPeriod} options={PERIODS} />
           {isCustom && <Input type="date" aria-label="First day" value={since} max={until} onChange={setFrom} />}
           {isCustom && <Input type="date" aria-label="Last day" value={until} min={since} onChange={setTo} />}
@@ -84,7 +79,11 @@ export default function UsagePage() {
   );
 }
 
-function Warnings({ usage: { budget, totals, items, currency } }: { usage: Usage }) {
+function Warnings({ usage: { budget, totals, apps, items, currency } }: { usage: Usage }) {
+  const unpriced = apps
+    .filter((each) => each.app && each.unpriced_tokens)
+    .map(({ app }) => app.replace(/\.draft$/, ""));
+  const existing = useAppNames().filter((app) => unpriced.includes(app));
   const others = new Set(items.flatMap((each) => (each.currency && each.currency !== currency ? [each.currency] : [])));
   return (
     <>
@@ -95,7 +94,13 @@ function Warnings({ usage: { budget, totals, items, currency } }: { usage: Usage
       )}
       {totals.unpriced_tokens > 0 && (
         <Notice title={`${brief(totals.unpriced_tokens)} tokens have no price, and are not in the cost`}>
-          Give each model its price in the app's settings, under Models. It counts from then on.
+          A model's price counts from when it is given.
+          {existing.length > 0 && (
+            <>
+              {" "}
+              Give it in the settings of <Links names={existing} href={(app) => settingsOf(app, "Models")} />.
+            </>
+          )}
         </Notice>
       )}
       {others.size > 0 && (

@@ -1,6 +1,7 @@
 /** The period's totals, and where they came from. */
 
 import type { ReactNode } from "react";
+import { appName } from "../apps/filter";
 import { Badge, brief, Card, Cost, counted, share, Table, whole } from "../ui";
 import type { Figures, Item, Latency, Usage } from "./report";
 import { delay } from "./report";
@@ -50,7 +51,7 @@ export function Apps({ usage: { apps, currency }, href }: { usage: Usage; href(a
         rows={apps}
         rowKey={({ app }) => app}
         columns={[
-          { title: "App", cell: ({ app }) => (app ? <a href={href(app)}>{appName(app)}</a> : "Deleted sessions") },
+          { title: "App", cell: ({ app }) => (app ? <a href={href(app)}>{appName(app)}</a> : "Deleted conversations") },
           count("Conversations", (row) => row.conversations),
           count("Runs", (row) => row.runs),
           count("Call minutes", (row) => row.call_seconds / 60),
@@ -62,8 +63,6 @@ export function Apps({ usage: { apps, currency }, href }: { usage: Usage; href(a
     </Card>
   );
 }
-
-export const appName = (app: string) => app.replace(/\.draft$/, " (test panel)");
 
 const KINDS = { model: "Model", audio: "Audio", tool: "Tool" };
 const AUDIO: Record<string, string> = {

@@ -66,7 +66,7 @@ export function PartView({ id, data: { part, problems, joined, trail } }: NodePr
       </div>
       {!part.hangs && part.summary && (
         <div className="builder-node-summary">
-          <p>{part.summary}</p>
+          <p dir="auto">{part.summary}</p>
         </div>
       )}
       {part.confirmedBy.map((who) => (

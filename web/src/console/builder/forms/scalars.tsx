@@ -4,7 +4,7 @@ import { Braces, Eye, EyeOff, KeyRound, X } from "lucide-react";
 import { useId, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { type Json, parse, same, textOf } from "../../json";
-import { Button, Checkbox, Input, Menu, MenuItem, Select, Textarea } from "../../ui";
+import { Button, Checkbox, Input, Menu, MenuItem, Select, Textarea, TimeZones } from "../../ui";
 import { spoken } from "../model/shape";
 import { readableNames } from "../model/templates";
 import { type SettingProps, useForm } from "./context";
@@ -31,13 +31,7 @@ export function Text(props: SettingProps) {
             />
           )}
         </div>
-        {control === "timezone" && (
-          <datalist id={list}>
-            {Intl.supportedValuesOf("timeZone").map((zone) => (
-              <option key={zone} value={zone} />
-            ))}
-          </datalist>
-        )}
+        {control === "timezone" && <TimeZones id={list} />}
       </Labelled>
     );
   }
