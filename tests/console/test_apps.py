@@ -56,6 +56,10 @@ def test_on_a_new_server_each_page_says_how_to_begin_and_an_app_is_imported_expo
     tab.button("Import").click()
     expect(tab.dialog.get_by_role("alert")).to_contain_text(re.compile("app.yaml:3: .*goal"))
     tab.screenshot("apps-import")
+    with tab.page.expect_event("dialog") as asked:
+        tab.page.once("dialog", lambda question: question.dismiss())
+        tab.page.keyboard.press("Escape")
+    assert asked.value.message == "What you have typed will be lost."
     (file := tmp_path / "desk.yaml").write_text(
         f"name: desk\nmodels: {{default: {MODEL}}}\nagents: {{clerk: {{goal: Help}}}}"
     )
@@ -108,6 +112,9 @@ def test_a_blank_app_keeps_its_key_as_a_secret_and_is_allowed_on_a_site(host, vi
     tab.screenshot("app")
     tab.link("Add a channel").click()
     expect(tab.dialog.get_by_role("group", name="Channels").first).to_contain_text("Telegram")
+    tab.button("Models").click()
+    expect(tab.field("API key")).to_have_value("${FRONT_DESK_DEFAULT_API_KEY}")
+    expect(tab.button("FRONT_DESK_DEFAULT_API_KEY")).to_be_hidden()
     host.api("DELETE", "/apps/front-desk")
     host.api("DELETE", "/variables/FRONT_DESK_DEFAULT_API_KEY")
 

@@ -126,11 +126,10 @@ function About({ app }: { app: App }) {
   const { models = {}, knowledge = {}, triggers = {}, language = "en" } = app.definition;
   const named = Object.values(models).map((each) => (typeof each === "string" ? each : (each.model ?? each.local)));
   const budget = useApi<Budget>("/budget").data;
-  const unpriced =
-    budget &&
-    Object.values(models).some(
-      (each) => typeof each !== "string" && each.model && !each.price && !budget.plan?.models[each.model],
-    );
+  const planned = Object.keys(budget?.plan?.models ?? {});
+  const lacksPrice = (each: (typeof models)[string]) =>
+    typeof each !== "string" && each.model && !each.price && !planned.includes(each.model);
+  const unpriced = budget && !planned.includes("*") && Object.values(models).some(lacksPrice);
   const builds = useMe().can("build");
   const bases = Object.keys(knowledge);
   return (

@@ -36,7 +36,7 @@ export function Troubles({ app }: { app: App }) {
         <Notice tone="warning" title="Worth a look">
           {warnings.map((warning) => (
             <p key={`${warning.path} ${warning.message}`}>
-              {spell(warning.path)}: {palette ? wordsOf(palette, definition, warning) : warning.message}
+              {palette ? wordsOf(palette, definition, warning) : warning.message} <small>{spell(warning.path)}</small>
             </p>
           ))}
         </Notice>

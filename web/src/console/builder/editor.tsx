@@ -114,7 +114,7 @@ export function Editor({ first, palette }: { first: App; palette: Palette }) {
           <Notices work={work} readOnly={readOnly} />
           <div className="builder-main">
             {!readOnly && <Shelf selected={selected?.id} />}
-            <Canvas {...{ graph, placed, selection, problemsOf, trail }} onOpen={() => focusOn([])} />
+            <Canvas {...{ graph, placed, selection, problemsOf, trail, testing }} onOpen={() => focusOn([])} />
             {selected && <Inspector key={panel} part={selected} onChange={onChange} onClose={closePanel} />}
             {testing && <Trial name={first.name} onTrail={setTrail} onClose={() => setTesting(false)} />}
           </div>

@@ -4,7 +4,6 @@ import "@xyflow/react/base.css";
 import "./canvas.css";
 import {
   Background,
-  getViewportForBounds,
   MiniMap,
   type OnConnectEnd,
   type OnEdgesChange,
@@ -14,23 +13,21 @@ import {
   useReactFlow,
 } from "@xyflow/react";
 import { Maximize, Plus, WandSparkles, ZoomIn, ZoomOut } from "lucide-react";
-import { type DragEvent, type KeyboardEvent, useEffect, useMemo, useRef, useState } from "react";
+import { type DragEvent, type KeyboardEvent, useMemo, useRef, useState } from "react";
 import { Button, Select } from "../../ui";
 import { type Addition, useActions } from "../actions";
-import { accepts, type Graph, type Link } from "../model/graph";
+import { accepts, type Graph, type Link, START } from "../model/graph";
 import { type Positions, sizeOf } from "../model/layout";
 import type { Problem } from "../model/problems";
 import { DRAGGED } from "../shelf";
 import { type LinkEdge, LinkView } from "./edge";
 import { type PartNode, PartView } from "./node";
+import { FIT, useView } from "./view";
 
 const NODE_TYPES = { default: PartView };
 const EDGE_TYPES = { default: LinkView };
-const FIT = { padding: { x: "40px", top: "40px", bottom: "72px" }, maxZoom: 1 } as const;
 /** From this many nodes there are a map and a list to go by. */
 const MANY = 16;
-const LEGIBLE_ZOOM = 0.6;
-const MARGIN = 40;
 
 interface CanvasProps {
   graph: Graph;
@@ -39,11 +36,12 @@ interface CanvasProps {
   problemsOf(id: string): Problem[];
   /** The nodes that the test conversation has been through, in order. */
   trail: string[];
+  testing: boolean;
   /** Moves the focus to the selected node's form. */
   onOpen(): void;
 }
 
-export function Canvas({ graph, placed, selection, problemsOf, trail, onOpen }: CanvasProps) {
+export function Canvas({ graph, placed, selection, problemsOf, trail, testing, onOpen }: CanvasProps) {
   const actions = useActions();
   const flow = useReactFlow();
   const frame = useRef<HTMLElement>(null);
@@ -94,48 +92,7 @@ export function Canvas({ graph, placed, selection, problemsOf, trail, onOpen }: 
     [graph, selection, chosenLinks],
   );
 
-  /** All of it, or its start if all would be too small to read. */
-  const begin = async () => {
-    await flow.fitView(FIT);
-    if (flow.getZoom() < LEGIBLE_ZOOM) {
-      const { x, y } = placed.start ?? { x: 0, y: 0 };
-      const zoom = LEGIBLE_ZOOM;
-      await flow.setViewport({ zoom, x: MARGIN - x * zoom, y: (frame.current?.clientHeight ?? 0) / 2.2 - y * zoom });
-    }
-    bringIntoView(watched);
-  };
-  const bringIntoView = (id: string | undefined) => {
-    const node = id && flow.getNode(id);
-    if (!node || !frame.current) return;
-    const { x, y, zoom } = flow.getViewport();
-    const shift = (start: number, size: number, room: number) =>
-      start < 0 ? MARGIN - start : start + size > room ? room - MARGIN - start - size : 0;
-    const across = shift(node.position.x * zoom + x, (node.width ?? 0) * zoom, frame.current.clientWidth);
-    const down = shift(node.position.y * zoom + y, (node.height ?? 0) * zoom, frame.current.clientHeight);
-    const duration = matchMedia("(prefers-reduced-motion)").matches ? 0 : 250;
-    if (!across && !down) return;
-    const { clientWidth, clientHeight } = frame.current;
-    const all = getViewportForBounds(
-      flow.getNodesBounds(flow.getNodes()),
-      clientWidth,
-      clientHeight,
-      0,
-      zoom,
-      FIT.padding,
-    );
-    void flow.setViewport(all.zoom >= LEGIBLE_ZOOM ? all : { zoom, x: x + across, y: y + down }, { duration });
-  };
-  const [watched, active] = [selection.length === 1 ? selection[0] : undefined, trail.at(-1)];
-  const spot = `${placed[watched ?? ""]?.x} ${placed[watched ?? ""]?.y}`;
-  // biome-ignore lint/correctness/useExhaustiveDependencies: Only a new node or place moves the view.
-  useEffect(() => bringIntoView(watched), [spot]);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: As above.
-  useEffect(() => {
-    if (watched && flow.getZoom() < 0.4) void flow.fitView({ nodes: [{ id: watched }], maxZoom: 0.8 });
-    else bringIntoView(watched);
-  }, [watched]);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: As above.
-  useEffect(() => bringIntoView(active), [active]);
+  const begin = useView(frame, placed, selection, trail.at(-1) ?? (testing ? firstOf(graph) : undefined));
 
   const onNodesChange: OnNodesChange<PartNode> = (changes) => {
     const chosen = changes.getByType("select");
@@ -271,6 +228,7 @@ export function Canvas({ graph, placed, selection, problemsOf, trail, onOpen }: 
   );
 }
 
+const firstOf = ({ links }: Graph) => links.find(({ port }) => port.node === START)?.target;
 const nodeAround = (element: Element | null) => element?.closest<HTMLElement>(".react-flow__node")?.dataset.id;
 
 function afterChoosing(ids: string[], changes: { id: string; selected: boolean }[]): string[] {

@@ -47,6 +47,7 @@ export function wordsOf(palette: Palette, definition: Group, { path, message }: 
     .replace(`\`${path.join(".")}\` `, (named, index) => (index ? named : ""))
     .replace(/^(should|is|has|holds|uses|reads|cannot) /, "This $1 ")
     .replace("This is missing; add it", "This is needed")
+    .replace("or `confirm` to a question or false", "or choose who confirms it")
     .replace(/`([^`]*)`/g, (_, key) => `‘${titled(key)}’`);
   return `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.?]$/.test(text) ? "" : "."}`;
 }
