@@ -28,6 +28,7 @@ from antiphon.agents.versions import earlier_cast
 RUN = "run"
 """The channel of a session with no user."""
 MAX_VARS_CHARACTERS = 4000
+APP_GONE = "The app is no longer there."
 ID = re.compile("[0-9a-f]{32}")
 VariablesFor = Callable[[Json], Mapping[str, str]]
 """What a stored version of the app may read as `${NAME}`."""
@@ -57,7 +58,7 @@ class Sessions:
 
     async def end_live(self) -> None:
         for session in list(self._live.values()):
-            await _end_for_change(session, "The app is no longer there.")
+            await _end_for_change(session, APP_GONE)
 
     async def open(
         self,
@@ -153,9 +154,13 @@ class Sessions:
         return self._run_casts[version] if record.channel == RUN else cast, fault
 
 
-async def _end_for_change(session: Session, cause: str) -> None:
+def app_changed(cause: str) -> Failed:
     message = "The app has changed, and this conversation cannot go on. Please start a new one."
-    await session.end("app_changed", Failed(code="app_changed", message=message, cause=cause))
+    return Failed(code="app_changed", message=message, cause=cause)
+
+
+async def _end_for_change(session: Session, cause: str) -> None:
+    await session.end("app_changed", app_changed(cause))
 
 
 def _storable(user: Json) -> Json:

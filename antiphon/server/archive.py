@@ -71,6 +71,19 @@ class Archive:
             raise AntiphonError("unknown_approval", "No operator has been asked about that call.")
         return found[0]
 
+    async def signed_record(self, approval: bodies.Approval) -> str | None:
+        """From the log alone, since its app may be gone."""
+        request, asked, decided = None, None, None
+        for event in await self.store.read(self.company, approval.session):
+            match event:
+                case logged.ToolsRequested():
+                    request = next((each for each in event.calls if each.id == approval.call), request)
+                case logged.ConfirmationAsked(call=approval.call):
+                    asked = event
+                case logged.Decided(call=approval.call):
+                    decided = event
+        return request and self.notary.record_of(approval.app, approval.session, request, asked, decided)
+
     async def transcript(self, session_id: str, after: int = 0) -> bodies.Transcript:
         record = await self.record(session_id)
         events = await self.store.read(self.company, session_id)

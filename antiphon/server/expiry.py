@@ -1,4 +1,4 @@
-"""Ends the sessions that nobody else will: those whose users have gone quiet, and calls that a crash cut off."""
+"""Ends the sessions that nobody else will: quiet ones, calls that a crash cut off, and those of a deleted app."""
 
 import asyncio
 import contextlib
@@ -7,8 +7,11 @@ from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.events import Ended
+from antiphon.agents.sessions import APP_GONE, app_changed
 from antiphon.channels.served import Served
 from antiphon.server.archive import Archive
+from antiphon.server.database.apps import waiting_sessions
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +21,14 @@ _LONGEST_WAIT_S = 30
 async def end_cut_calls(archive: Archive, channels: Collection[str], started: datetime) -> None:
     for served in list(archive.apps.values()):
         await _end_quiet(archive, served, "interrupted", started, channels)
+
+
+async def end_waiting(archive: Archive, app: str) -> None:
+    """Of an app that is no longer served, so straight in the store."""
+    for session, last in await archive.store.run(lambda db: waiting_sessions(db, archive.company, app)):
+        events = [app_changed(APP_GONE), Ended(reason="app_changed")]
+        numbered = [event.model_copy(update={"seq": seq}) for seq, event in enumerate(events, last + 1)]
+        await archive.store.append(archive.company, session, numbered)
 
 
 async def keep_expiring(archive: Archive, served: Served) -> None:

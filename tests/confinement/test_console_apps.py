@@ -82,7 +82,7 @@ def test_what_belongs_to_the_host_is_a_mistake_at_its_place(settings, place, adv
 def test_public_services_and_the_default_models_need_no_listing():
     settings = database("postgresql://u:p@db.example/shop?sslmode=verify-full&sslrootcert=system") | {
         "models": {"default": {"base_url": "https://llm.example/v1", "model": "any"}},
-        "speech": {"stt": {"model": "openai/whisper-base"}, "tts": {"voice": "ru_RU-denis-medium"}},
+        "speech": {"stt": {"model": "openai/whisper-small"}, "tts": {"voice": "ru_RU-denis-medium"}},
         "knowledge": {"uploads": {}},
         "pseudonymise": True,
         "triggers": {"mail": {"imap": MAIL}},

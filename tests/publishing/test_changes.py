@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from antiphon.server.apps.definitions import as_yaml, from_yaml
 from antiphon.server.apps.merging import same
+from antiphon.server.companies.company import Company
 from antiphon.server.database.companies import CompanyRecord
 from tests.background.test_runs import on_both_databases
 from tests.client import eventually
@@ -240,6 +241,91 @@ async def test_deleting_an_app_ends_its_conversations_and_leaves_a_new_one_of_th
     assert (await editor("GET", f"/sessions/{client.ready['session']}"))["outcome"] == "app_changed"
     assert (await editor.create(app))["version"] == 1
     assert (await editor("GET", "/apps/shop/knowledge/docs/documents"))["documents"] == []
+
+
+@on_both_databases
+async def test_a_deleted_apps_approvals_can_be_read_and_none_of_them_still_waits(start):
+    editor = await start()
+    tool = {"http": {"url": "http://127.0.0.1:1/"}, "confirm": {"by": "operator"}}
+    await editor.create({"name": "shop", "tools": {"pay": tool}, "steps": {"paying": {"tool": "pay"}}})
+    await editor.open()
+    waiting = await editor.open()
+    given, left = (f"/approvals/{each['call']}" for each in (await editor("GET", "/approvals"))["approvals"])
+    approved = await editor("POST", given, json={"approve": True})
+    await editor.running.stop()
+    editor = await start()
+
+    await editor("DELETE", "/apps/shop", 204)
+
+    assert approved["record"]
+    assert await editor("GET", given) == approved
+    assert (await editor("GET", left))["status"] == "expired"
+    assert (await editor("GET", waiting))["outcome"] == "app_changed"
+
+
+async def test_a_save_during_its_companys_deletion_leaves_nothing_to_the_next_of_that_name(start, monkeypatch):
+    home = await start()
+    company, acme = {"name": "acme", "title": "Acme", "admin": "ann@acme.example"}, home.at("acme")
+    await home("POST", "/companies", 201, json=company)
+    apps, close = home.running.server._companies.named("acme").apps, Company.close
+    saves = []
+
+    async def close_as_a_save_arrives(self):
+        saves.append(asyncio.create_task(apps.publish(saying_app("Hi"), "ann", is_new=True)))
+        await asyncio.wait(saves, timeout=0.2)
+        await close(self)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Company, "close", close_as_a_save_arrives)
+        await home("DELETE", "/companies/acme", 204)
+    await asyncio.gather(*saves, return_exceptions=True)
+
+    await home("POST", "/companies", 201, json=company)
+    assert (await acme("GET", "/apps"))["apps"] == []
+
+
+async def test_what_no_client_or_database_would_take_is_a_mistake_at_its_place(start, endpoint):
+    editor, pasted = await start(), agent_app(endpoint)
+    pasted["models"]["default"]["base_url"] += "\n"
+    infinite = "name: shop\nsteps: {tell: {say: Hi}}\nvars: {most: .inf}"
+
+    refusals = [await editor.create(pasted, 400), await editor("POST", "/apps", 400, json={"yaml": infinite})]
+
+    assert [each["mistakes"][0]["path"] for each in refusals] == [["models", "default", "base_url"], ["vars", "most"]]
+
+
+async def test_an_overflow_number_that_would_stop_the_next_start_is_refused(start):
+    twilio = {"account_sid": "AC1", "auth_token": "token", "number": "+15550100123", "api_base": "http://127.0.0.1:1"}
+    app = saying_app("Hi", channels={"twilio": twilio}, phone={"overflow": "+15550100123"})
+
+    checked = await (await start())("POST", "/apps/shop/check", json={"definition": app})
+
+    assert [each["path"] for each in checked["mistakes"]] == [["phone", "overflow"]]
+
+
+async def test_a_secret_is_kept_out_of_a_version_whatever_it_looks_like(start):
+    headers = {"Accept": "text/plain", "Customer": "{{ user.id }}"}
+    tools = {"find": {"http": {"url": "http://127.0.0.1:1/", "headers": headers}}}
+    app = saying_app("Hi", secrets={"pin": "a{{b-c-d-e", "accept": "1234-5678"}, tools=tools)
+
+    stored = (await (await start()).create(app))["definition"]
+
+    assert (stored["secrets"], stored["tools"]) == (
+        {"pin": "${SHOP_SECRETS_PIN}", "accept": "${SHOP_SECRETS_ACCEPT}"},
+        tools,
+    )
+
+
+async def test_an_app_that_breaks_at_the_start_in_a_way_that_nobody_foresaw_fails_alone(start, endpoint, monkeypatch):
+    editor = await start()
+    await editor.create(agent_app(endpoint))
+    await editor.create(saying_app("Fine", name="plain"))
+    await editor.running.stop()
+    monkeypatch.setattr("antiphon.server.models.Endpoint", None)
+
+    editor = await start()
+
+    assert [each["status"] for each in (await editor("GET", "/apps"))["apps"]] == ["running", "failed"]
 
 
 async def test_two_companies_run_their_own_apps_of_one_name_with_schedules_and_bots_that_follow_each_change(start):

@@ -51,6 +51,20 @@ async def test_an_edit_survives_a_sync_unless_the_file_has_changed_the_same_fiel
     assert (await editor.read())["conflicts"] == []
 
 
+async def test_an_edit_that_names_a_folder_which_has_gone_does_not_stop_the_start(start, tmp_path):
+    (folder := tmp_path / "documents").mkdir()
+    editor = await start(clerk(), allowed={"paths": [str(folder)]})
+    knowledge = {"docs": {"paths": [str(folder)], "embeddings": False}}
+    await editor.publish((await editor.read())["definition"] | {"knowledge": knowledge})
+    await editor.running.stop()
+    folder.rmdir()
+
+    app = await (await start(clerk(), allowed={"paths": [str(folder)]})).read()
+
+    assert (app["status"], "knowledge" in app["definition"]) == ("running", False)
+    assert "there is no file or folder" in app["conflicts"][0]["reason"]
+
+
 async def test_an_edit_that_cannot_run_with_the_new_file_is_set_aside_and_shown(start):
     editor = await start(shop(agents={"clerk": Agent(), "sales": Agent()}))
     await edit(editor, handoffs=["sales"])

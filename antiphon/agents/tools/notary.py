@@ -6,7 +6,7 @@ import jwt
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from jwt.algorithms import OKPAlgorithm
 
-from antiphon.agents.flow.calls import Call
+from antiphon.agents.events import ConfirmationAsked, Decided, Requested
 from antiphon.agents.models.protocol import Json
 
 KEY_BYTES = 32
@@ -23,10 +23,11 @@ class Notary:
         described = OKPAlgorithm.to_jwk(self._key.public_key(), as_dict=True)
         return described | {"kid": self._id, "use": "sig", "alg": "EdDSA"}
 
-    def record_of(self, app: str, session: str, call: Call) -> str | None:
-        """None unless an operator approved it. It is the same each time."""
-        decided, request = call.decided, call.request
-        if not (decided and call.asked and decided.approved and decided.by == "operator"):
+    def record_of(
+        self, app: str, session: str, request: Requested, asked: ConfirmationAsked | None, decided: Decided | None
+    ) -> str | None:
+        """None unless an operator approved that call. It is the same each time."""
+        if not (decided and asked and decided.approved and decided.by == "operator"):
             return None
         claims = {
             "jti": request.id,
@@ -36,6 +37,6 @@ class Notary:
             "session": session,
             "tool": request.name,
             "arguments": request.arguments | request.bound,
-            "text": call.asked.text,
+            "text": asked.text,
         }
         return jwt.encode(claims, self._key, "EdDSA", {"kid": self._id})

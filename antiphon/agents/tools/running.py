@@ -135,7 +135,7 @@ def _context(cast: Cast, tool: Tool, call: Call, log: Log, speaker: Speaker | No
         vars=variables,
         prepared=prepared,
         secrets=dict(cast.app.secrets),
-        approval=cast.notary.record_of(cast.app.name, log.session, call),
+        approval=cast.notary.record_of(cast.app.name, log.session, call.request, call.asked, call.decided),
         _max_characters=MAX_VALUE_CHARACTERS if is_data else tool.settings.max_result_characters,
         _scope=standing.scope,
         _transfer=speaker.transfer if speaker else None,

@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl
 from aiohttp import web
 from yarl import URL
 
+from antiphon.agents.app.definition import App
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.sessions import Sessions
 from antiphon.agents.tasks import Tasks
@@ -38,6 +39,13 @@ _WITHHELD = re.compile(
 _FAILURES = {"busy": "the line is busy", "no-answer": "nobody answered"}
 
 
+def overflow_trouble(app: App) -> str | None:
+    account, overflow = app.channels.twilio, app.phone.overflow
+    if account and account.number and overflow and overflow.lstrip("+") == account.number.lstrip("+"):
+        return f"The `phone.overflow` of `{app.name}` is its own Twilio number, so calls would loop; change it."
+    return None
+
+
 class TwilioCarrier(Carrier):
     channel, can_dial = "twilio", True
 
@@ -56,11 +64,9 @@ class TwilioCarrier(Carrier):
         ]
 
     async def start(self) -> None:
-        for name, served in self._apps.items():
-            account, overflow = served.app.channels.twilio, served.app.phone.overflow
-            if account and account.number and overflow and overflow.lstrip("+") == account.number.lstrip("+"):
-                message = f"The `phone.overflow` of `{name}` is its own Twilio number, so calls would loop; change it."
-                raise AntiphonError("bad_settings", message)
+        for served in self._apps.values():
+            if trouble := overflow_trouble(served.app):
+                raise AntiphonError("bad_settings", trouble)
 
     def whereabouts(self, served: Served, root: str) -> str:
         return f"Twilio's voice webhook for {served.app.name} is {root}twilio/voice"

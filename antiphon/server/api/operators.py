@@ -52,10 +52,8 @@ class OperatorsApi:
 
     async def read_approval(self, request: web.Request) -> bodies.SignedApproval:
         """Read an approval, with its signed record once it has been given."""
-        approval, record = await self._archive.approval(request.match_info["call"]), None
-        if approval.status == "approved":
-            call = (await self._archive.session(approval.session)).log.standing.calls[approval.call]
-            record = self._archive.notary.record_of(approval.app, approval.session, call)
+        approval = await self._archive.approval(request.match_info["call"])
+        record = await self._archive.signed_record(approval) if approval.status == "approved" else None
         return bodies.SignedApproval(**dict(approval), record=record)
 
     async def decide_approval(self, request: web.Request, body: bodies.Verdict) -> bodies.SignedApproval:

@@ -84,10 +84,13 @@ def _secrets(given: Any, dumped: Any, place: Place) -> Iterator[tuple[Json, Plac
         for key, value in given.items():
             if dumped.get(key) != MASK:
                 yield from _secrets(value, dumped.get(key), (*place, key))
-            elif value not in (MASK, "") and not (
-                variables_in(value) or "{{" in value or key.lower() in _PLAIN_HEADERS
-            ):
+            elif value not in (MASK, "") and not (variables_in(value) or _is_plain_header((*place, key), value)):
                 yield given, (*place, key)
+
+
+def _is_plain_header(place: Place, value: str) -> bool:
+    is_template = place[-3:-1] == ("http", "headers") and "{{" in value
+    return is_template or (place[-2:-1] == ("headers",) and str(place[-1]).lower() in _PLAIN_HEADERS)
 
 
 def _readable(value: Any) -> Any:

@@ -23,6 +23,7 @@ from antiphon.server.archive import Archive
 from antiphon.server.confinement.preparing import Prepared, prepare, unedited
 from antiphon.server.database import apps as rows
 from antiphon.server.database.apps import Revision, StoredApp, Variable
+from antiphon.server.expiry import end_waiting
 from antiphon.server.host import Host
 from antiphon.server.knowledge.libraries import AppLibrary
 
@@ -43,7 +44,7 @@ class Apps:
     ) -> None:
         """`check` refuses what would clash with another app, and `withdrawn` is told of one that is deleted."""
         self._host, self._archive, self.files, self._check, self._withdrawn = host, archive, files, check, withdrawn
-        self.variables, self._changing = Variables(archive, host.vault), asyncio.Lock()
+        self.variables, self.changing = Variables(archive, host.vault), asyncio.Lock()
         self._new_deployment, self._drafts = deployment, Drafts(deployment, host.tasks)
         self.deployments: dict[str, Deployment] = {}
         self.faults: dict[str, str] = {}
@@ -54,7 +55,7 @@ class Apps:
         for name, file in self.files.items():
             while True:
                 was = next(iter(await self.stored(name)), None)
-                app, prepared = await synced(file, was, self.prepare)
+                app = await synced(file, was, self._start_with_file)
                 try:
                     await self._write(app, was)
                 except AntiphonError as error:
@@ -62,18 +63,18 @@ class Apps:
                         raise
                 else:
                     break
-            async with self._deployment(name).changing_to(prepared):
-                pass
 
     async def start_others(self) -> None:
         for app in await self.stored():
             if app.synced is None:
                 try:
-                    async with self._deployment(app.name).changing_to(await self.prepare(app.live.definition)):
-                        pass
+                    await self._start(await self.prepare(app.live.definition))
                 except AntiphonError as error:
                     log.error("The app `%s` of `%s` cannot run: %s", app.name, self._archive.company, error)
                     self.faults[app.name] = error.message
+                except Exception:
+                    log.exception("The app `%s` of `%s` cannot run", app.name, self._archive.company)
+                    self.faults[app.name] = "It could not be started; the server's log has the cause."
 
     async def stored(self, name: str | None = None) -> list[StoredApp]:
         return await self._archive.store.run(lambda db: rows.read_apps(db, self._archive.company, name))
@@ -118,7 +119,7 @@ class Apps:
         variables: Sequence[Variable] = (),
     ) -> StoredApp:
         """Store it as the next version, with those variables, and run it. If anything fails, nothing has changed."""
-        async with self._changing:
+        async with self.changing:
             name = (prepared := await self.prepare(definition, variables)).written.name
             was = await self._replaced(name, is_new, after)
             layout = (was.layout if was else {}) if layout is None else layout
@@ -139,23 +140,25 @@ class Apps:
             return app
 
     async def draft(self, definition: Json, user: Json) -> tuple[str, str]:
-        async with self._changing:
+        async with self.changing:
             prepared = await self.prepare(definition)
             return await self._drafts.run(prepared, self.library(prepared.running.name), user)
 
     async def forget_conflicts(self, name: str) -> None:
-        async with self._changing:
+        async with self.changing:
             await self._write(dataclasses.replace(was := await self.one(name), conflicts=[]), was)
 
     async def delete(self, name: str) -> None:
-        async with self._changing:
+        async with self.changing:
             await self.one(name)
             if name in self.files:
                 raise AntiphonError("in_use", f"`{name}` comes from a file. Start the server without it first.")
             await self._drafts.stop(name + SUFFIX)
             if deployment := self.deployments.pop(name, None):
                 await deployment.withdraw()
-            await self._archive.store.run(lambda db: rows.delete_app(db, self._archive.company, name))
+            for each in (name, name + SUFFIX):
+                await end_waiting(self._archive, each)
+            await self._archive.store.run(lambda db: rows.delete_app(db, self._archive.company, name, name + SUFFIX))
             self.faults.pop(name, None)
             self._withdrawn(name)
 
@@ -166,12 +169,14 @@ class Apps:
 
     async def set_variable(self, variable: Variable) -> None:
         """The apps that read it take it up. If one that is running could not, nothing changes."""
-        async with self._changing, contextlib.AsyncExitStack() as changing:
+        async with self.changing, contextlib.AsyncExitStack() as changing:
             for app in await self.readers_of(variable.name):
                 try:
                     prepared = await self.prepare(app.live.definition, [variable])
                     await changing.enter_async_context(self._deployment(app.name).changing_to(prepared))
-                except MistakesError as error:
+                except AntiphonError as error:
+                    if error.code != "bad_settings":
+                        raise
                     if app.name not in self.faults:
                         raise AntiphonError("bad_settings", f"`{app.name}` could not run with that. {error}") from None
                     self.faults[app.name] = error.message
@@ -180,7 +185,7 @@ class Apps:
             await self._write(None, None, [variable])
 
     async def delete_variable(self, name: str) -> None:
-        async with self._changing:
+        async with self.changing:
             if readers := await self.readers_of(name):
                 raise AntiphonError("in_use", f"It is read by {', '.join(f'`{app.name}`' for app in readers)}.")
             gone = rows.variables.delete().filter_by(company=self._archive.company, name=name)
@@ -196,6 +201,20 @@ class Apps:
             return set()
         edits = changes(app.synced or {}, app.live.definition)
         return set().union(*(variables_in(edit["after"]) for edit in edits))
+
+    async def _start(self, prepared: Prepared) -> None:
+        async with self._deployment(prepared.written.name).changing_to(prepared):
+            pass
+
+    async def _start_with_file(self, definition: Json) -> None:
+        """Raises `MistakesError` if the console's edits may be at fault."""
+        prepared = await self.prepare(definition)
+        try:
+            await self._start(prepared)
+        except AntiphonError as error:
+            if prepared.edited and error.code == "bad_settings":
+                raise MistakesError([((), error.message)]) from None
+            raise
 
     def _deployment(self, name: str) -> Deployment:
         if name not in self.deployments:

@@ -9,6 +9,7 @@ from yarl import URL
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
+from antiphon.channels.twilio.carrier import overflow_trouble
 from antiphon.server.apps.definitions import MistakesError
 from antiphon.server.archive import Archive
 from antiphon.server.companies.company import Company
@@ -82,12 +83,13 @@ class Companies:
         async with self._changing:
             if (company := self.named(name)) is self.default:
                 raise AntiphonError("in_use", "The default company cannot be deleted.")
-            await company.withdraw()
-            await company.archive.recordings.delete("")
-            await self.default.archive.store.run(lambda db: rows.delete_company(db, name))
-            del self._all[name]
-            self._index()
-            await company.close()
+            async with company.apps.changing:  # Or a save could leave an app to the next company of that name.
+                await company.withdraw()
+                await company.archive.recordings.delete("")
+                await self.default.archive.store.run(lambda db: rows.delete_company(db, name))
+                del self._all[name]
+                self._index()
+                await company.close()
 
     async def do(self, job: Json) -> float | None:
         """The queue's handler."""
@@ -110,3 +112,5 @@ class Companies:
         rest = [served.app for served in others if (served.company, served.app.name) != (company, app.name)]
         if trouble := bot_trouble(app, rest, self._host.public_url):
             raise MistakesError([(("channels", "telegram"), trouble)])
+        if trouble := overflow_trouble(app):
+            raise MistakesError([(("phone", "overflow"), trouble)])

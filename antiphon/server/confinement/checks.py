@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import re
 import shlex
 from collections.abc import Iterator
@@ -42,7 +43,7 @@ ADDRESSES: dict[type[Settings], str] = {
 # Each with the key that names what runs on this host, and what the product itself would run.
 LOCAL_MODELS: dict[type[Settings], tuple[str, tuple[str, ...]]] = {
     ModelSettings: ("local", (EMBEDDED_MODEL,)),
-    Recognition: ("model", (Recognition().model,)),
+    Recognition: ("model", (Recognition().model, "openai/whisper-tiny", "openai/whisper-small")),
     Synthesis: ("voice", tuple(DEFAULT_VOICES.values())),
     Embeddings: ("local", (ENGLISH_MODEL, MULTILINGUAL_MODEL)),
     Pseudonyms: ("model", (Pseudonyms().model,)),
@@ -72,12 +73,18 @@ class Checks:
         for place, group in everything_in(self.app):
             if isinstance(group, str) and place not in self.kept and _is_too_long(group):
                 yield place, "this template has too many parts; split it between several steps"
+            elif isinstance(group, float) and place not in self.kept and not math.isfinite(group):
+                yield place, "should be a finite number"
             elif isinstance(group, Settings):
                 found = (*self._address(group), *self._model(group), *self._others(group, place))
                 yield from (((*place, *where), text) for where, text in found if (*place, *where) not in self.kept)
 
     def _address(self, group: Settings) -> Iterator[Mistake]:
-        if not ((key := ADDRESSES.get(type(group))) and (start := _AUTHORITY.match(getattr(group, key) or ""))):
+        if not ((key := ADDRESSES.get(type(group))) and (address := getattr(group, key))):
+            return
+        if not (address.isprintable() or "{" in address):
+            yield (key,), "holds a line break or another character that cannot be seen; remove it"
+        if not (start := _AUTHORITY.match(address)):
             return
         try:
             url = URL(start[0])

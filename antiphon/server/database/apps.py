@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
+from antiphon.agents.sessions import RUN
 from antiphon.server.database import tables
 from antiphon.server.database.store import in_utc
 from antiphon.server.database.writing import upsert
@@ -93,14 +94,25 @@ def write_app(db: sa.Connection, company: str, app: StoredApp, was: StoredApp | 
     upsert(db, apps, row | {"conflicts": app.conflicts, "layout": app.layout})
 
 
-def delete_app(db: sa.Connection, company: str, name: str) -> None:
-    """With its versions, its knowledge and its store. Its conversations stay."""
+def delete_app(db: sa.Connection, company: str, name: str, draft: str) -> None:
+    """With its versions, its knowledge, its store and its draft's. Its conversations stay."""
     db.execute(apps.update().filter_by(company=company, name=name).values(version=0, synced=None, layout={}))
     for edition in (tables.documents.c.edition, tables.documents.c.wanted):
         own = sa.select(edition).filter_by(company=company, app=name)
         db.execute(tables.passages.delete().filter_by(company=company).where(tables.passages.c.edition.in_(own)))
     for table in (revisions, tables.documents, tables.saved):
-        db.execute(table.delete().filter_by(company=company, app=name))
+        db.execute(table.delete().filter_by(company=company).where(table.c.app.in_((name, draft))))
+
+
+def waiting_sessions(db: sa.Connection, company: str, app: str) -> list[tuple[str, int]]:
+    """Unfinished runs, and conversations that wait for an operator or have one. Each with its last `seq`."""
+    session, event = tables.sessions.c, tables.events.c
+    asking = sa.select(tables.approvals.c.session).filter_by(company=company, status="pending")
+    last = sa.select(sa.func.max(event.seq)).where(event.company == company, event.session == session.id)
+    query = sa.select(session.id, sa.func.coalesce(last.scalar_subquery(), 0))
+    query = query.where(session.company == company, session.app == app, session.outcome.is_(None))
+    query = query.where((session.channel == RUN) | session.operator.is_not(None) | session.id.in_(asking))
+    return [(session_id, seq) for session_id, seq in db.execute(query)]
 
 
 def is_deleted(db: sa.Connection, company: str, name: str) -> bool:
