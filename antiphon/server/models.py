@@ -57,7 +57,6 @@ class Models:
         self._breakers: dict[tuple[object, ...], Breaker] = collections.defaultdict(Breaker)
         self._veils: dict[tuple[object, ...], Veil] = {}
         self._closing = contextlib.AsyncExitStack()
-        self._speech = SpeechEngines(self._share, self._closing, tasks)
 
     async def cast(
         self,
@@ -112,8 +111,8 @@ class Models:
             self._veils[own] = Veil(made, loading)
         return self._veils[own]
 
-    def speech(self, app: App, *, at_once: bool) -> Loading[Engines]:
-        load = functools.partial(self._speech.load, app)
+    def speech(self, app: App, warming: Tasks, *, at_once: bool) -> Loading[Engines]:
+        load = functools.partial(SpeechEngines(self._share, self._closing, self._tasks, warming).load, app)
         loading = Loading(f"speech models for `{app.name}`", "speech_unavailable", load, self._tasks)
         return self._need(loading) if at_once else loading
 

@@ -30,6 +30,7 @@ from antiphon.channels.sockets import Sockets
 from antiphon.server.accounts.callers import Callers
 from antiphon.server.accounts.entrance import link_at, set_up_token
 from antiphon.server.api.bodies import Run
+from antiphon.server.apps.drafts import SUFFIX
 from antiphon.server.archive import Archive
 from antiphon.server.billing.books import Books
 from antiphon.server.companies.directory import Companies
@@ -285,7 +286,7 @@ class Server:
 
     async def _to_first_page(self, _: web.Request) -> web.Response:
         for name, served in self._served.items():
-            if served.app.channels.web:
+            if served.app.channels.web and not name.endswith(SUFFIX):
                 raise web.HTTPFound(f"apps/{name}/")
         raise web.HTTPFound("console/")
 

@@ -43,9 +43,9 @@ class _Share(Protocol):
 
 
 class SpeechEngines:
-    def __init__(self, share: _Share, closing: contextlib.AsyncExitStack, tasks: Tasks) -> None:
-        """`share` loads a thing once for all who give the same key."""
-        self._share, self._closing, self._tasks = share, closing, tasks
+    def __init__(self, share: _Share, closing: contextlib.AsyncExitStack, tasks: Tasks, warming: Tasks) -> None:
+        """`share` loads a thing once for all who give the same key. `warming` lasts as long as the app's version."""
+        self._share, self._closing, self._tasks, self._warming = share, closing, tasks, warming
 
     async def load(self, app: App) -> Engines:
         named = [app.common_voice, *app.own_voices.values()]
@@ -116,7 +116,7 @@ class SpeechEngines:
 
     async def _begin(self, work: Coroutine[Any, Any, object], settings: Recognition | Synthesis) -> None:
         """An endpoint that fails or hangs holds up the start no longer than it would a caller."""
-        await asyncio.wait([self._tasks.start(work)], timeout=settings.fallback_after_s)
+        await asyncio.wait([self._warming.start(work)], timeout=settings.fallback_after_s)
 
 
 async def _rehearse(app: App, synthesiser: Synthesiser, kept: dict[str, Audio]) -> None:

@@ -122,6 +122,14 @@ async def test_a_ticket_opens_one_stream_for_its_own_call(greeter):
     assert [(await socket.receive()).type for socket in refused] == [aiohttp.WSMsgType.CLOSE] * 3
 
 
+async def test_a_call_that_rings_while_its_app_is_published_is_still_answered(greeter):
+    twiml, apps = await ring(greeter), greeter.server._home.apps
+
+    await apps.publish((await apps.one("shop")).live.definition | {"greeting": "Good day."}, "ann", is_new=False)
+
+    assert (await (await open_stream(greeter, twiml)).receive_json())["event"] == "media"
+
+
 async def test_behind_a_proxy_the_public_url_is_signed_and_given_out(serve):
     app = shop(speech=scripted_speech(), channels=ALL_CHANNELS)
     running = await serve(app, public_url="https://shop.example/bot")

@@ -5,7 +5,7 @@ import pytest
 from antiphon import App, tool
 from antiphon.server.confinement.preparing import Prepared
 from tests.apps import parrot, scripted_speech
-from tests.confinement.apps import edited, from_file, mistakes
+from tests.confinement.apps import definition, edited, from_file, mistakes
 
 ENVIRONMENT = {"KEY": "key-of-the-host", "SHOP": "Acme", "PIN": "4321", "UNUSED": "hush"}
 
@@ -130,3 +130,10 @@ def test_earlier_versions_get_only_the_variables_that_an_editor_sees_anyway(file
 def test_the_console_cannot_let_the_files_untrusted_code_out():
     app = App(name="shop", agents={"a": {}}, tools={"t": {"python": "t.py:f", "untrusted": True}})
     assert list(mistakes(edited, Prepared(app, app, {}), {"tools.t.untrusted": None})) == ["tools.t.python"]
+
+
+def test_an_edit_cannot_name_a_number_that_the_files_sip_line_could_not_dial_at_the_next_start():
+    sip = {"numbers": ["100"], "allow": ["127.0.0.1"]}
+    file = from_file(App.model_validate(definition(channels={"sip": sip})))
+
+    assert "phone.overflow" in mistakes(edited, file, {"phone.overflow": "+15550100123"})

@@ -198,7 +198,9 @@ async def test_an_mcp_server_is_listed_before_it_is_saved_and_is_not_restarted_f
 
 async def test_a_draft_runs_for_its_token_alone_and_the_next_takes_its_place(start):
     editor = await start()
+    await editor("POST", "/apps/other/draft", json={"definition": saying_app("Unseen", name="other")})
     await editor.create(saying_app("Published"))
+    assert str((await editor.running.http.get(editor.running.root)).url) == editor.running.url
     first = await editor(
         "POST",
         "/apps/shop/draft",
@@ -301,6 +303,21 @@ async def test_an_overflow_number_that_would_stop_the_next_start_is_refused(star
     checked = await (await start())("POST", "/apps/shop/check", json={"definition": app})
 
     assert [each["path"] for each in checked["mistakes"]] == [["phone", "overflow"]]
+
+
+async def test_only_the_live_version_goes_on_trying_a_voice_that_does_not_answer(start):
+    def trying():
+        return {task for task in asyncio.all_tasks() if task.get_coro().__name__ == "_rehearse_once_it_answers"}
+
+    down = {"base_url": "http://127.0.0.1:1/", "model": "any"}
+    speech = {"vad": {"model": "webrtc"}, "stt": down, "tts": down | {"voice": "any"}}
+    await (editor := await start()).create(saying_app("One", speech=speech))
+    await eventually(trying)
+    first = trying()
+
+    await editor.publish(saying_app("Two", speech=speech))
+
+    await eventually(lambda: trying() and not trying() & first)
 
 
 async def test_a_secret_is_kept_out_of_a_version_whatever_it_looks_like(start):

@@ -120,7 +120,7 @@ class TwilioCarrier(Carrier):
             # The signature is the same for every call, so only the ticket shows that this one was announced.
             ticket = start.custom_parameters.get("ticket", "") if start else ""
             line = next((each for each in self._lines.values() if each.expects(ticket)), None)
-            if start and line and line.served is served and line.sid in (None, start.call_sid):
+            if start and line and line.served.sessions is served.sessions and line.sid in (None, start.call_sid):
                 await line.carry(socket, outbox, start)
             elif start:
                 log.warning("A Twilio stream was closed: its ticket is unknown, used, expired or for another call.")

@@ -144,7 +144,7 @@ class Deployment:
 
     def _served(self, cast: Cast, sessions: Sessions) -> Served:
         app, host = cast.app, self._host
-        speech = host.models.speech(app, at_once=app.expects_calls and host.preload_speech)
+        speech = host.models.speech(app, self._parts["models"].tasks, at_once=app.expects_calls and host.preload_speech)
         model = cast.models.get(app.agent(app.first_agent).model, Resilient([]))
         assert isinstance(model, Resilient)
         return Served(

@@ -162,6 +162,8 @@ class Checks:
     def _destination(self, to: str, key: str) -> Iterator[Mistake]:
         if (self.app.channels.sip or self.app.channels.asterisk) and not NUMBER.fullmatch(to):
             yield (key,), "the server itself would dial this address, so only the app's file can name it; give a number"
+        elif (sip := self.app.channels.sip) and not sip.server:
+            yield (key,), "a number is called through `channels.sip.server`, which the app's file does not set"
 
     def _database(self, url: str) -> Iterator[Mistake]:
         if url.startswith("sqlite"):
