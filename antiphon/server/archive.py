@@ -82,7 +82,7 @@ class Archive:
                     asked = event
                 case logged.Decided(call=approval.call):
                     decided = event
-        return request and self.notary.record_of(approval.app, approval.session, request, asked, decided)
+        return self.notary.record_of(approval.app, approval.session, request, asked, decided) if request else None
 
     async def transcript(self, session_id: str, after: int = 0) -> bodies.Transcript:
         record = await self.record(session_id)

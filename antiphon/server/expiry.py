@@ -7,7 +7,7 @@ from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.events import Ended
+from antiphon.agents.events import Ended, Event
 from antiphon.agents.sessions import APP_GONE, app_changed
 from antiphon.channels.served import Served
 from antiphon.server.archive import Archive
@@ -26,7 +26,7 @@ async def end_cut_calls(archive: Archive, channels: Collection[str], started: da
 async def end_waiting(archive: Archive, app: str) -> None:
     """Of an app that is no longer served, so straight in the store."""
     for session, last in await archive.store.run(lambda db: waiting_sessions(db, archive.company, app)):
-        events = [app_changed(APP_GONE), Ended(reason="app_changed")]
+        events: list[Event] = [app_changed(APP_GONE), Ended(reason="app_changed")]
         numbered = [event.model_copy(update={"seq": seq}) for seq, event in enumerate(events, last + 1)]
         await archive.store.append(archive.company, session, numbered)
 
