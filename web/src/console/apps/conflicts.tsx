@@ -8,12 +8,15 @@ import type { App } from "./app";
 export const FILE_HAS_WON =
   "These were changed both here and in the file, and the file has won. Earlier versions keep what was set here.";
 
+function written(value: unknown): string {
+  const lines = [value].flat();
+  return lines.length && lines.every((line) => typeof line === "string")
+    ? lines.join("\n")
+    : JSON.stringify(value, null, 2);
+}
+
 const shown = (value: unknown) =>
-  value == null ? (
-    <span className="muted">Not set</span>
-  ) : (
-    <pre className="apps-value">{typeof value === "string" ? value : JSON.stringify(value, null, 2)}</pre>
-  );
+  value == null ? <span className="muted">Not set</span> : <pre className="apps-value">{written(value)}</pre>;
 
 export function ConflictTable({ conflicts, spell }: { conflicts: App["conflicts"]; spell(path: Path): string }) {
   return (

@@ -36,7 +36,8 @@ export function Troubles({ app }: { app: App }) {
         <Notice tone="warning" title="Worth a look">
           {warnings.map((warning) => (
             <p key={`${warning.path} ${warning.message}`}>
-              {palette ? wordsOf(palette, definition, warning) : warning.message} <small>{spell(warning.path)}</small>
+              {palette ? wordsOf(palette, definition, warning) : warning.message}{" "}
+              {!warning.message.includes(`\`${spell(warning.path)}\``) && <small>{spell(warning.path)}</small>}
             </p>
           ))}
         </Notice>
