@@ -7,8 +7,8 @@ from jsonschema import Draft202012Validator, SchemaError, validators
 from jsonschema.exceptions import best_match
 from referencing.exceptions import Unresolvable
 
-from antiphon.agents.metering.meter import OverLimitError, metered
-from antiphon.agents.metering.validation import validator_of
+from antiphon.agents.limiting.meter import OverLimitError, metered
+from antiphon.agents.limiting.validation import validator_of
 from antiphon.agents.models.protocol import Json
 
 

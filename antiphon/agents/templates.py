@@ -13,11 +13,13 @@ from pydantic_core import from_json
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.expressions import FUNCTIONS
-from antiphon.agents.metering.meter import current, metered
-from antiphon.agents.metering.sandbox import MeteredSandbox
+from antiphon.agents.limiting.meter import current, metered
+from antiphon.agents.limiting.sandbox import MeteredSandbox
 
 Scope = Mapping[str, Any]
 NAMES = ("message", "previous", "steps", "vars", "user", "trigger", "item")
+TRUSTED = " trusted"
+"""In a scope, it lifts the limits on time and memory. No template can spell it."""
 
 _ONE_EXPRESSION = re.compile(r"\{\{-?((?:(?!\}\}).)+?)-?\}\}", re.DOTALL)
 
@@ -84,18 +86,22 @@ def render_url(template: str, scope: Scope) -> str:
     return str(_run(_URL, template, scope))
 
 
-@metered()
 def evaluate(value: Any, scope: Scope, *, strict: bool = False) -> Any:
     """Render every text in a JSON value. One that is a single expression keeps that expression's type.
 
     An undefined one is an error if `strict`, and otherwise takes its key with it.
     """
+    with metered(limited=not scope.get(TRUSTED)):
+        return _evaluate(value, scope, strict)
+
+
+def _evaluate(value: Any, scope: Scope, strict: bool) -> Any:
     match value:
         case dict():
-            filled = {key: evaluate(each, scope, strict=strict) for key, each in value.items()}
+            filled = {key: _evaluate(each, scope, strict) for key, each in value.items()}
             return {key: each for key, each in filled.items() if each is not None or strict or value[key] is None}
         case list():
-            return [evaluate(each, scope, strict=strict) for each in value]
+            return [_evaluate(each, scope, strict) for each in value]
         case str():
             return _run(_STRICT if strict else _LENIENT, value, scope, typed=True)
     return value
@@ -111,7 +117,7 @@ def _run(sandbox: _Sandbox, template: str, scope: Scope, *, typed: bool = False)
     if "{{" not in template and "{%" not in template:
         return template
     try:
-        with metered() as meter:
+        with metered(limited=not scope.get(TRUSTED)) as meter:
             result = _compiled(sandbox, template, typed)(**scope)
             meter.spend(meter.size(result))
             if isinstance(result, jinja2.Undefined):

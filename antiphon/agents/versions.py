@@ -43,4 +43,5 @@ def earlier_cast(current: Cast, stored: Json, variables: Mapping[str, str]) -> C
         "steps": {name: resolve(fixed_step(step), running._folder, variables) for name, step in steps.items()},
     }
     app = app.model_copy(update=restored | {key: getattr(running, key) for key in _FOLLOWED})
+    app._edited = running._edited or bool(stored.get(EDITED))
     return dataclasses.replace(current, app=app, models=models)

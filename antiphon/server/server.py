@@ -129,11 +129,11 @@ class Server:
         await self._tasks.close()  # What the last tools began.
         for company in self._companies:
             await company.close()
-        await self._host.books.close()
         await self._host.libraries.close()
         await self._models.close()
         store, self._host.store = self._host.store, None
         if store:
+            await self._host.books.close()
             await self._host.index.close()
             await store.close()
 

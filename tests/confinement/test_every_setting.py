@@ -63,7 +63,8 @@ HARMLESS = """
     AgentSpeech: tts
     Greeting: text interruptible
     ModelSettings Recognition Synthesis: api_key extra_body fallback fallback_after_s
-    ModelSettings: model max_tokens_parameter vision
+    ModelSettings: model max_tokens_parameter vision price
+    Price: input output
     Speech: vad stt tts
     Detection Synthesis: model
     Recognition: hints
@@ -71,7 +72,7 @@ HARMLESS = """
     Embeddings: model api_key query_prefix passage_prefix min_similarity
     Pseudonyms: keep regions
     ToolSettings: http mcp builtin allow for_agents modes description bind confirm read_only idempotent fillers
-    ToolSettings: timeout_s max_result_characters
+    ToolSettings: timeout_s max_result_characters cost
     ToolGroup: description tools keywords
     Confirm: text by expires_s
     Untrusted: memory_mb

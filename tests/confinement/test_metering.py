@@ -8,8 +8,8 @@ from aiohttp.test_utils import RawTestServer
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.metering import meter
-from antiphon.agents.metering.validation import bounded
+from antiphon.agents.limiting import meter
+from antiphon.agents.limiting.validation import bounded
 from antiphon.agents.schemas import fault_in
 from antiphon.agents.templates import as_text, evaluate, names_in, render
 

@@ -394,7 +394,7 @@ async def test_a_question_that_lapsed_unanswered_does_not_keep_an_old_conversati
 async def test_a_send_that_needs_a_newer_app_does_not_end_a_conversation_that_awaits_an_approval(desk, ann):
     await ann.say("refund 30")
     await ann.next()
-    courier = Courier(desk.server._archive, None, desk.server._messengers.chats)
+    courier = Courier(desk.server._archive, None, desk.server._home.messengers.chats)
     posted = Posted(channel="telegram", to=str(ann.id), text="How did we do?", start="added_since")
     approach = Approached(id="a" * 32, text=posted.text, start=posted.start)
 

@@ -98,6 +98,16 @@ async def test_a_file_s_secret_goes_on_working_after_an_edit_and_is_never_shown(
     assert (await editor("GET", "/variables"))["variables"] == []
 
 
+async def test_a_file_s_template_has_no_limit_until_the_console_changes_the_app(start):
+    editor = await start(shop(greeting="{{ ('-' * 11_000_000) | length }} {{ (2 ** 16000) % 10 }}"))
+    first = await editor("POST", "/apps/shop/sessions", 201, json={})
+
+    await edit(editor, goal="Count")
+
+    second = await editor("POST", "/apps/shop/sessions", 201, json={})
+    assert (first["text"], second["error"]["code"]) == ("11000000 6", "template_failed")
+
+
 async def test_an_app_whose_file_is_not_given_is_stopped_until_it_is_published_without(start):
     editor = await start(shop(agents={}, models={}, steps={"hi": {"say": "Hi"}}))
     assert (await editor("DELETE", "/apps/shop", 409))["code"] == "in_use"

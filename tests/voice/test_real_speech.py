@@ -106,7 +106,7 @@ async def test_90_s_of_speech_without_a_pause_is_all_heard(server):
 async def test_a_voice_note_is_understood_and_so_is_the_one_that_answers_it(server):
     engines, session = await server._served["shop"].engines(), (await server.session("shop"))._session
     note = voice_notes._encoded([await asyncio.to_thread(spoken, "Where is my order?"), silence(1)])
-    reply = await voice_notes.spoken(AgentSaid(reply="", agent="", text="It left **today**."), engines, "en")
+    reply = await voice_notes.spoken(AgentSaid(reply="", agent="", text="It left **today**."), engines, session)
 
     heard = [words(await voice_notes.words_in(each, engines, session)) for each in (note, reply)]
 

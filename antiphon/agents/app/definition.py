@@ -123,6 +123,8 @@ class App(Settings):
 
     _folder: Path = PrivateAttr(default=Path())
     _for_runs: bool = PrivateAttr(default=False)
+    _edited: bool = PrivateAttr(default=False)
+    """Whether the console has made or changed it."""
 
     @property
     def first_agent(self) -> str:

@@ -11,6 +11,7 @@ from antiphon.agents.expressions import TIMEZONE
 from antiphon.agents.flow.calls import Batch, Call, Outcome, Phase
 from antiphon.agents.flow.place import Place
 from antiphon.agents.models.protocol import Json
+from antiphon.agents.templates import TRUSTED
 
 _FALSE_START_WORDS = 4
 
@@ -107,7 +108,8 @@ class Standing:
         place = self.place
         known: Json = {"steps": place.outputs, "vars": self.vars, "user": self.user, "trigger": self.trigger}
         latest = {"message": place.message and place.message.text, "previous": place.previous and place.previous.output}
-        known |= {TIMEZONE: self.app.timezone} | ({"item": place.loops[-1].item} if place.loops else {})
+        known |= {TIMEZONE: self.app.timezone, TRUSTED: not self.app._edited}
+        known |= {"item": place.loops[-1].item} if place.loops else {}
         return known | {name: value for name, value in latest.items() if value is not None}
 
     def in_phase(self, *phases: Phase) -> Iterator[Call]:

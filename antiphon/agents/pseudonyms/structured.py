@@ -9,8 +9,8 @@ from typing import Any
 from jsonschema import ValidationError
 from referencing.exceptions import Unresolvable
 
-from antiphon.agents.metering.meter import OverLimitError, metered
-from antiphon.agents.metering.validation import validator_of
+from antiphon.agents.limiting.meter import OverLimitError, metered
+from antiphon.agents.limiting.validation import validator_of
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.pseudonyms.numbers import CUE
 from antiphon.agents.pseudonyms.placeholders import Placeholders

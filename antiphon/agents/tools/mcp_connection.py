@@ -12,7 +12,7 @@ from mcp import Client, MCPError, types
 from mcp.client.oauth import OAuthError
 
 from antiphon.agents.app.tools import Mcp
-from antiphon.agents.metering.validation import bounded
+from antiphon.agents.limiting.validation import bounded
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.tools.mcp_transport import cause_of, open_transport, watch_status
 from antiphon.agents.tools.protocol import Listed, OutcomeUnknownError, ToolError

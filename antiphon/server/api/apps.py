@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import html
+import json
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
@@ -49,6 +50,7 @@ class NewApp(Given):
     def _is_one_kind(self) -> Self:
         if (self.definition is None) == (self.yaml is None):
             raise ValueError("give either `definition` or `yaml`")
+        json.dumps(self.layout, allow_nan=False)  # PostgreSQL would refuse it.
         return self
 
 

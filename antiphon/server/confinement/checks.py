@@ -25,7 +25,7 @@ from antiphon.agents.app.sip import Sip
 from antiphon.agents.app.steps import Agent
 from antiphon.agents.app.tools import Auth, Http, Mcp, ToolSettings, Untrusted
 from antiphon.agents.app.triggers import Imap
-from antiphon.agents.metering.validation import bounded
+from antiphon.agents.limiting.validation import bounded
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.phrases import DEFAULT_VOICES
 from antiphon.agents.templates import tree_of

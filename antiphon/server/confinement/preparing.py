@@ -62,7 +62,7 @@ def prepare(
         written._folder = file.written._folder
         variables = unedited(file, company_variables, allowed).editors_variables
     running = resolve(escaped(plain), written._folder, {})
-    running._folder, fence = written._folder, allowed.fence
+    running._folder, running._edited, fence = written._folder, True, allowed.fence
     for place, group in everything_in(running):
         if isinstance(group, Outgoing) and place not in authors.kept:
             group._fence = fence

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
+import sqlalchemy.orm
 
 from antiphon.agents.child import Child
 from antiphon.agents.errors import AntiphonError

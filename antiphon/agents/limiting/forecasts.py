@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence, Sized
 from typing import Any
 
-from antiphon.agents.metering.meter import ELEMENT, MOST_BITS, Meter, OverLimitError
+from antiphon.agents.limiting.meter import ELEMENT, Meter, OverLimitError
 
 # How many characters are copied or compared in the time that it takes to handle one in Python.
 _BULK = 1000
@@ -65,7 +65,7 @@ def of_call(meter: Meter, name: str, subject: Any, arguments: Sequence[Any]) -> 
 def of_operator(meter: Meter, operator: str, left: Any, right: Any) -> int:
     sizes = meter.size(left), meter.size(right)
     match operator, left, right:
-        case "**", int(), int() if (abs(left).bit_length() - 1) * right > MOST_BITS:
+        case "**", int(), int() if (abs(left).bit_length() - 1) * right > meter.most_bits:
             raise OverLimitError("a number in it is too large")
         case "*", str() | bytes() | list() | tuple(), int():
             return sizes[0] * right

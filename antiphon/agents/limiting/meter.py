@@ -1,6 +1,7 @@
 """Counts what one piece of work has taken, and stops it at a limit."""
 
 import contextlib
+import math
 import time
 from collections.abc import ItemsView, Iterator, KeysView, ValuesView
 from contextvars import ContextVar
@@ -22,6 +23,8 @@ class OverLimitError(Exception):
 
 
 class Meter:
+    most_bits: float = MOST_BITS
+
     def __init__(self) -> None:
         self._look_at, self._began = time.monotonic() + MOST_SECONDS, time.thread_time()
         self._made = 0
@@ -77,13 +80,28 @@ class Meter:
         self._sizes[id(value)] = size, value
 
 
+class _Unlimited(Meter):
+    most_bits = math.inf
+
+    def tick(self) -> None:
+        pass
+
+    def expect(self, size: int) -> None:
+        pass
+
+    spend = expect
+
+    def size(self, value: Any) -> int:
+        return 0
+
+
 current: ContextVar[Meter] = ContextVar("meter")
 
 
 @contextlib.contextmanager
-def metered() -> Iterator[Meter]:
+def metered(*, limited: bool = True) -> Iterator[Meter]:
     """Work inside other work shares its limits."""
-    token = current.set(meter := current.get(None) or Meter())
+    token = current.set(meter := current.get(None) or (Meter() if limited else _Unlimited()))
     try:
         yield meter
     finally:

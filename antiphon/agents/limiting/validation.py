@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 from referencing import Registry
 
-from antiphon.agents.metering.meter import current
+from antiphon.agents.limiting.meter import current
 from antiphon.agents.models.protocol import Json
 
 # jsonschema does the work of these by itself, out of the meter's sight.

@@ -13,8 +13,8 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment, SandboxedFormatter
 from jinja2.utils import Namespace
 from jinja2.visitor import NodeTransformer
 
-from antiphon.agents.metering import forecasts
-from antiphon.agents.metering.meter import Meter, current
+from antiphon.agents.limiting import forecasts
+from antiphon.agents.limiting.meter import Meter, current
 
 # Filters that no template can spell.
 _MADE, _WRITTEN, _TICK = " made", " written", " tick"
