@@ -13,6 +13,7 @@ from antiphon import Server
 from antiphon.server.database import engine
 from tests.client import Client
 from tests.endpoint import FakeEndpoint
+from tests.postgresql import postgresql
 
 pytest_plugins = ["tests.scheduling"]
 
@@ -67,6 +68,12 @@ def migrated_once(migrated, monkeypatch):
             migrate(connection)
 
     monkeypatch.setattr(engine, "_migrate", copy_or_migrate)
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with postgresql() as url:
+        yield url
 
 
 @pytest.fixture

@@ -5,7 +5,10 @@ import os
 import shutil
 import subprocess
 import tempfile
+import uuid
 from pathlib import Path
+
+import psycopg
 
 from tests.programs import require
 
@@ -31,3 +34,10 @@ def postgresql():
             yield f"postgresql://test@/{{}}?host={folder}"
         finally:
             run("pg_ctl", "stop", "--mode=immediate")
+
+
+def new_database(cluster):
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(cluster.format("postgres"), autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return cluster.format(name)

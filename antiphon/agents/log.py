@@ -2,19 +2,22 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from typing import TypeVar
 
 from pydantic import JsonValue
 
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.events import Event, Notice, UserSaid
+from antiphon.agents.events import AgentSaid, Delta, Ended, Event, Failed, Notice, UserSaid
 from antiphon.agents.files.folder import Folder
 from antiphon.agents.flow.standing import Standing
+from antiphon.agents.hold import Hold, HoldLostError
 from antiphon.agents.jobs import jobs_for
 from antiphon.agents.meter import Meter, Tab
 from antiphon.agents.store import SessionRecord, Store
 
 Follower = Callable[[Event | Notice], None]
+T = TypeVar("T")
 
 
 class Log:
@@ -37,7 +40,15 @@ class Log:
         self.events: list[Event] = []
         self.messages: dict[str, UserSaid] = {}
         self.on_growth: Callable[[], None] = lambda: None
+        self.on_others_writing: Callable[[Sequence[Event]], None] = lambda _: None
+        self.hold = Hold()
+        self.relayed: Delta | None = None
+        """What another server has shown of a reply that it has yet to store."""
         self._extend(events)
+
+    @property
+    def is_followed(self) -> bool:
+        return bool(self._followers)
 
     @contextlib.contextmanager
     def followed_by(self, follower: Follower) -> Iterator[None]:
@@ -69,24 +80,33 @@ class Log:
         Cancelling is not safe: the log in memory would lag the store.
         """
         async with self._writing:
-            numbered = [each.model_copy(update={"seq": seq}) for seq, each in enumerate(decide(), len(self.events) + 1)]
-            if not numbered:
-                return
-            try:
-                if not self.erased:
-                    jobs = list(jobs_for(self._record, self.standing, numbered))
-                    await self._store.append(self.company, self.session, numbered, jobs)
-            except AntiphonError as error:
-                if error.code == "session_conflict":
-                    await self._read_on()
-                raise
-            self.tab.add_events(numbered)
-            self._extend(numbered)
+            while events := decide():
+                numbered = [
+                    each.model_copy(update={"seq": seq}) for seq, each in enumerate(events, len(self.events) + 1)
+                ]
+                if self.erased or await self._write(numbered):
+                    self.tab.add_events(numbered)
+                    self._extend(numbered)
+                    return
 
     async def catch_up(self) -> None:
         """With what another server has written."""
         async with self._writing:
             await self._read_on()
+
+    async def catch_up_after(self, read: Callable[[], Awaitable[tuple[T, list[Event]]]]) -> T:
+        """`read` gives a result of its own, and the events that follow those in memory."""
+        async with self._writing:
+            result, events = await read()
+            self._take_in(events)
+            return result
+
+    async def once_at(self, seq: int, act: Callable[[], None]) -> None:
+        """Act once that event is in memory. Calls keep their order."""
+        async with self._writing:
+            if seq > len(self.events):
+                await self._read_on()
+            act()
 
     async def saved(self, key: str) -> JsonValue:
         """From the app's key-value store."""
@@ -105,10 +125,34 @@ class Log:
         """Delete the session from the store. What a tool that is still running adds is then kept only in memory."""
         async with self._writing:
             await self._store.delete_session(self.company, self.session)
-            self.erased, self.tab.session = True, ""
+            self.mark_erased()
+
+    def mark_erased(self) -> None:
+        self.erased, self.tab.session = True, ""
+
+    async def _write(self, events: Sequence[Event]) -> bool:
+        """False if another server has added something first, and what to store has to be decided again."""
+        jobs = list(jobs_for(self._record, self.standing, events))
+        try:
+            await self._store.append(self.company, self.session, events, jobs, self.hold.fence())
+        except HoldLostError:
+            self.hold.lose()
+            raise
+        except AntiphonError as error:
+            if error.code == "session_conflict":
+                await self._read_on()
+                if self.hold.shared and len(self.events) >= events[0].seq:
+                    return False
+            raise
+        return True
 
     async def _read_on(self) -> None:
-        self._extend(await self._store.read(self.company, self.session, after=len(self.events)))
+        self._take_in(await self._store.read(self.company, self.session, after=len(self.events)))
+
+    def _take_in(self, events: Sequence[Event]) -> None:
+        if events:
+            self.on_others_writing(events)
+            self._extend(events)
 
     def _extend(self, events: Sequence[Event]) -> None:
         for event in events:
@@ -116,6 +160,8 @@ class Log:
             self.standing.apply(event)
             if isinstance(event, UserSaid):
                 self.messages[event.id] = event
+            elif self.relayed and isinstance(event, AgentSaid | Failed | Ended):
+                self.relayed = None
             self.announce(event)
         self._grown.set()
         self._grown = asyncio.Event()

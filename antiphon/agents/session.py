@@ -14,7 +14,7 @@ from antiphon.agents.deadlines import next_deadline, overdue
 from antiphon.agents.delivery import Speaker
 from antiphon.agents.draft import Draft
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.events import Decided, Delta, Ended, Event, Idle, Stopped, UserSaid, VarsGiven
+from antiphon.agents.events import AgentSaid, Decided, Delta, Ended, Event, Idle, Stopped, UserSaid, VarsGiven
 from antiphon.agents.flow.standing import Move, Standing
 from antiphon.agents.log import Log
 from antiphon.agents.reply import Remark, Reply
@@ -43,8 +43,9 @@ class Session:
         self._offered: Draft | None = None
         self._summarising: asyncio.Task[None] | None = None
         self._idle_announced = True
-        self._alarm = Alarm(self._wake)
-        log.on_growth = self._wake  # This also keeps the session in memory while one of its tools runs.
+        self._alarm = Alarm(self.wake)
+        log.on_growth = self.wake  # This also keeps the session in memory while one of its tools runs.
+        log.on_others_writing = self._notice_others
 
     @property
     def ended(self) -> bool:
@@ -62,8 +63,21 @@ class Session:
     @property
     def parked(self) -> bool:
         """Whether nothing more will happen until a person acts or a time comes."""
-        moving = self._standing.move and not self.held
-        return not (self._reply or self._wanting_floor or moving or self._actions.busy or self._overdue())
+        return not (self._reply or self._wanting_floor or self._actions.busy or self._is_due)
+
+    @property
+    def in_progress(self) -> bool:
+        """Whether this server is doing something for it."""
+        return bool(self._reply or self._wanting_floor or self._actions.busy or self.speaker)
+
+    @property
+    def has_work(self) -> bool:
+        """Whether there is a reason for this server to hold it."""
+        return not self.log.erased and bool(self._is_due or self.speaker)
+
+    @property
+    def so_far(self) -> Delta | None:
+        return self._reply[0].delivery.so_far if self._reply else self.log.relayed
 
     @property
     def held(self) -> bool:
@@ -77,8 +91,7 @@ class Session:
 
     def replay(self, after: int) -> list[Event | Delta]:
         """What a client that last saw `after` has missed."""
-        so_far = self._reply[0].delivery.so_far if self._reply else None
-        return [*self.log.events[after:], *([so_far] if so_far else [])]
+        return [*self.log.events[after:], *([so_far] if (so_far := self.so_far) else [])]
 
     def draft(self, said: UserSaid) -> Draft | None:
         """Begin the answer to words that may yet turn out not to be the user's whole turn, if an agent is next."""
@@ -136,7 +149,7 @@ class Session:
             yield
         finally:
             self._wanting_floor -= 1
-            self._wake()
+            self.wake()
 
     async def confirm(self, call: str, approve: bool, operator: str | None = None) -> Decided:
         """Store the decision, unless the same one has been taken already."""
@@ -173,7 +186,7 @@ class Session:
                     async with asyncio.timeout(_STORAGE_RETRY_S):  # `wait_for` can swallow a cancellation.
                         await stirred.wait()
                 except TimeoutError:
-                    self._wake()  # A write that failed leaves nothing to wake it.
+                    self.wake()  # A write that failed leaves nothing to wake it.
                 await asyncio.sleep(0)
 
     async def intervene(self, decide: Callable[[], Sequence[Event]], *, stop: bool = False) -> None:
@@ -192,7 +205,7 @@ class Session:
         async def read() -> None:
             async with self._floor:
                 earlier = self._reply
-                if not earlier and self.speaker and not self.ended:
+                if not earlier and self.speaker and self.log.hold.may_reply and not self.ended:
                     self._begin(Remark(text, last=False, interruptible=True, stored=True))
             if earlier:
                 await asyncio.wait([earlier[1]])
@@ -206,7 +219,7 @@ class Session:
 
         Unless these are the `last` words, a question that stands is repeated instead: "Are you there?" invites a yes.
         """
-        if self._reply or self._wanting_floor or self.ended:
+        if self._reply or self._wanting_floor or self.ended or not self.log.hold.may_reply:
             return False
         await asyncio.wait([task := self._begin(Remark(text, last, interruptible))])
         return not task.cancelled() and task.result()
@@ -223,7 +236,7 @@ class Session:
 
         async def end() -> None:
             returned = any(isinstance(each, UserSaid | Decided) and each.at > since for each in self.log.events)
-            if not (returned or self._reply or self.speaker or self._standing.is_run):
+            if not (returned or self._reply or self.speaker or self._standing.is_run) and self.log.hold.mine:
                 await self._end(reason)
 
         await self._in_turn(end())
@@ -232,6 +245,44 @@ class Session:
         """Delete all that is stored of it, and end it, so that its clients and its call are told."""
         await self._in_turn(self._erase())
 
+    async def stop_own_reply(self) -> None:
+        if self._reply:
+            reply, task = self._reply
+            reply.stop()
+            await task
+
+    def wake(self) -> None:
+        """Begin whatever is due."""
+        hold = self.log.hold
+        if not self._overdue():
+            self._alarm.set(next_deadline(self.record, self._standing))
+            self._actions.wake()  # Not otherwise, or a call could start after the timeout.
+        elif hold.mine and not (self._wanting_floor or self._tasks.closed):
+            self._take_turn(self._keep_time())
+        if not hold.may_reply and self.has_work:
+            hold.seek()
+        if not (self._reply or self._wanting_floor):
+            if self._is_moving and hold.may_reply and not self._tasks.closed:
+                self._begin()
+            self._offer(None)
+        self._announce_idle()
+        hold.review()
+
+    @property
+    def _is_moving(self) -> bool:
+        return bool(self._standing.move) and not self.held
+
+    @property
+    def _is_due(self) -> bool:
+        return bool(self._is_moving or self._actions.due or self._overdue())
+
+    def _notice_others(self, events: Sequence[Event]) -> None:
+        for event in events if self.log.hold.shared else ():
+            if isinstance(event, AgentSaid) and event.operator:
+                self.read_aloud(event.text)
+            elif isinstance(event, UserSaid | Decided | AgentSaid):
+                self._idle_announced = False
+
     async def _in_turn(self, work: Coroutine[Any, Any, None]) -> None:
         await asyncio.wait([task := self._take_turn(work)])
         task.result()
@@ -239,29 +290,33 @@ class Session:
     def _take_turn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         async def hold_floor() -> None:
             try:
-                async with self._floor:
+                async with self._floor, self.log.hold.turn():
                     await work
             finally:
                 work.close()
                 self._wanting_floor -= 1
-                self._wake()
+                self.wake()
 
         self._wanting_floor += 1
         return self._tasks.start(hold_floor())
 
     async def _accept(self, said: UserSaid, draft: Draft | None) -> None:
         def if_welcome() -> list[Event]:
+            if said.id in self.log.messages:
+                return []
             if self.ended:
                 raise AntiphonError("session_ended", "This session has ended.")
             if self._standing.is_run and self._standing.awaited_answer is None:
                 raise AntiphonError("not_pending", "This run is not waiting for an answer.")
             return [said]
 
-        if said.id in self.log.messages:
+        if not if_welcome():
             return
-        if_welcome()
         await self._stop_reply()
-        self._offer(draft or self.draft(said))  # The model works while the disk does.
+        if self.log.hold.mine:
+            self._offer(draft or self.draft(said))  # The model works while the disk does.
+        elif draft:
+            draft.stop()
         try:
             await self.log.commit(if_welcome)
         except AntiphonError:
@@ -278,7 +333,7 @@ class Session:
         self._idle_announced = False
 
     async def _advance(self) -> None:
-        if self._standing.move is Move.GREET and not self._reply and not self.speaker:
+        if self._standing.move is Move.GREET and not (self._reply or self.speaker) and self.log.hold.may_reply:
             # In text it takes no time, and so comes before any message.
             await asyncio.wait(
                 [
@@ -314,19 +369,6 @@ class Session:
         except AntiphonError:  # The store has logged it.
             await asyncio.sleep(_STORAGE_RETRY_S)
 
-    def _wake(self) -> None:
-        if not (due := self._overdue()):
-            self._alarm.set(next_deadline(self.record, self._standing))
-        elif not (self._wanting_floor or self._tasks.closed):
-            self._take_turn(self._keep_time())
-        if not due:  # Or a call could start after the timeout.
-            self._actions.wake()
-        if not (self._reply or self._wanting_floor):
-            if self._standing.move and not (self._tasks.closed or self.held):
-                self._begin()
-            self._offer(None)
-        self._announce_idle()
-
     def _offer(self, draft: Draft | None) -> None:
         if self._offered:
             self._offered.stop()
@@ -341,6 +383,7 @@ class Session:
             finally:
                 self._reply = None
                 self._announce_idle()
+                self.log.hold.review()
             self._summarise()
             return not reply.delivery.stopped.done()
 
@@ -351,10 +394,8 @@ class Session:
         return task
 
     async def _stop_reply(self) -> None:
-        if self._reply:
-            reply, task = self._reply
-            reply.stop()
-            await task
+        await self.stop_own_reply()
+        await self.log.hold.hush()
 
     def _summarise(self) -> None:
         wanted = any(agent.context.summary for agent in self.app.agents.values()) and not self._wanting_floor
@@ -362,6 +403,8 @@ class Session:
             self._summarising = self._tasks.start(summarise(self._cast, self.log))
 
     def _announce_idle(self) -> None:
-        if not (self._reply or self._wanting_floor or self._idle_announced):
+        if self._is_moving and not self.log.hold.may_reply:  # Another server is replying, or is about to.
+            self._idle_announced = False
+        elif not (self._reply or self._wanting_floor or self._idle_announced):
             self._idle_announced = True
             self.log.announce(Idle())

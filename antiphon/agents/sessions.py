@@ -17,6 +17,7 @@ from antiphon.agents.cast import Cast
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Attachment, Event, Failed, Triggered, VarsGiven
 from antiphon.agents.flow.standing import Standing
+from antiphon.agents.hold import Hold
 from antiphon.agents.jobs import first_jobs
 from antiphon.agents.log import Log
 from antiphon.agents.meter import Counted, Meter, Tab
@@ -32,12 +33,15 @@ APP_GONE = "The app is no longer there."
 ID = re.compile("[0-9a-f]{32}")
 VariablesFor = Callable[[Json], Mapping[str, str]]
 """What a stored version of the app may read as `${NAME}`."""
+HoldFor = Callable[[Session, bool], Hold]
+"""Is also told whether this server holds the session already."""
 
 
 class Sessions:
-    def __init__(self, store: Store, company: str, name: str, meter: Meter) -> None:
+    def __init__(self, store: Store, company: str, name: str, meter: Meter, hold_for: HoldFor) -> None:
         """Call `run_on` before anything else."""
         self._store, self._company, self._name = store, company, name
+        self._hold_for = hold_for
         self.tab = Tab(meter, name)
         """For what belongs to no one session."""
         self._version, self._definitions = "", dict[str, Json]()
@@ -95,10 +99,11 @@ class Sessions:
         events += [Triggered(trigger=trigger)] if trigger else []
         events = [event.model_copy(update={"seq": seq}) for seq, event in enumerate([*events, *first], 1)]
         jobs = first_jobs(record, Standing(self._cast_for(record)[0].app, {}))
-        await self._store.create_session(self._company, record, events, jobs, files)
+        held = (trigger or {}).get("type") == "call"  # Its line is here.
+        await self._store.create_session(self._company, record, events, jobs, files, held=held)
         self.tab.add(Counted("run" if channel == RUN else "conversation"))
         self.tab.add_events(events)
-        return await self._enliven(record, events), token
+        return await self._enliven(record, events, held=held), token
 
     async def claim(self, user_id: str) -> tuple[Session, str] | None:
         """The conversation that a flow has begun with that user, if they have yet to see it, and its token."""
@@ -113,12 +118,15 @@ class Sessions:
     async def resume(self, session_id: str, token: str | None) -> Session:
         """A token of None is for the program that runs the server, which needs none."""
         live = self.live(session_id)
-        record = live.record if live else None
+        record = live.record if live and live.record.token_hash else None  # Another server may have given it one.
         if not record and ID.fullmatch(session_id):
             record = await self._store.load_session(self._company, session_id)
         if not record or record.app != self._name or not _fits(token, record):
             raise AntiphonError("unknown_session", "There is no session with that id and token.")
         if live:
+            live.record = dataclasses.replace(live.record, token_hash=record.token_hash)
+            if not live.log.hold.mine:
+                await live.log.catch_up()
             return live
         if record.app_version not in self._definitions:
             self._definitions[record.app_version] = await self._store.load_app(self._company, record.app_version)
@@ -129,11 +137,12 @@ class Sessions:
         session = self._live.get(session_id)
         return session if session and not session.log.erased else None
 
-    async def _enliven(self, record: SessionRecord, events: list[Event]) -> Session:
+    async def _enliven(self, record: SessionRecord, events: list[Event], *, held: bool = False) -> Session:
         if not (session := self.live(record.id)):
             cast, fault = self._cast_for(record)
             log = Log(self._store, self._company, record, Standing(cast.app, record.user), events, self.tab.meter)
             self._live[record.id] = session = Session(record, cast, log)
+            log.hold = self._hold_for(session, held)
             if fault:
                 await _end_for_change(session, fault)
         return session

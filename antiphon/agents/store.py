@@ -66,8 +66,10 @@ class Store(Protocol):
         events: Sequence[Event],
         jobs: Sequence[Job] = (),
         files: Sequence[tuple[Attachment, bytes]] = (),
+        *,
+        held: bool = False,
     ) -> None:
-        """With its first events and files. A taken id is a `session_conflict`."""
+        """With its first events and files, and `held` by this node. A taken id is a `session_conflict`."""
 
     async def load_session(self, company: str, session: str) -> SessionRecord | None: ...
 
@@ -79,8 +81,13 @@ class Store(Protocol):
     async def delete_session(self, company: str, session: str) -> None:
         """With its events and files. Its usage stays, under no session."""
 
-    async def append(self, company: str, session: str, events: Sequence[Event], jobs: Sequence[Job] = ()) -> None:
-        """Store all or none. Raises with `session_conflict` if another writer has taken a `seq`, or a `Saved` key."""
+    async def append(
+        self, company: str, session: str, events: Sequence[Event], jobs: Sequence[Job] = (), holder: int | None = None
+    ) -> None:
+        """Store all or none. Raises with `session_conflict` if another writer has taken a `seq`, or a `Saved` key.
+
+        With a `holder`, raises `HoldLostError` unless that node still holds the session.
+        """
 
     async def read_saved(self, company: str, app: str, key: str) -> JsonValue: ...
 

@@ -57,11 +57,16 @@ class Archive:
 
     async def session(self, session_id: str) -> Session:
         """Brought into memory, for something to be done in it."""
-        if live := self.live(session_id):
-            if live.log.standing.trigger.get("type") == "call" and not (live.speaker or live.ended):
-                raise AntiphonError("no_call", "This session's telephone call has not been answered yet.")
-            return live
-        return await self.served((await self.record(session_id)).app).sessions.resume(session_id, None)
+        live = self.live(session_id)
+        app = (live.record if live else await self.record(session_id)).app
+        session = await self.served(app).sessions.resume(session_id, None)
+        if session.log.hold.mine:
+            ringing = live and session.log.standing.trigger.get("type") == "call" and not (live.speaker or live.ended)
+        else:
+            ringing = (call := call_of(session_id, session.log.events)) and call.status == "dialling"
+        if ringing:
+            raise AntiphonError("no_call", "This session's telephone call has not been answered yet.")
+        return session
 
     async def approvals(self, **wanted: Any) -> list[bodies.Approval]:
         return [_approval(each) for each in await self.store.run(lambda db: find_approvals(db, self.company, **wanted))]

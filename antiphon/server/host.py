@@ -16,6 +16,7 @@ from antiphon.server.config import ServerConfig
 from antiphon.server.database.store import SqlStore
 from antiphon.server.knowledge.libraries import Libraries
 from antiphon.server.models import Models
+from antiphon.server.nodes.holds import Holds
 from antiphon.server.telephones import Telephones
 from antiphon.server.vault import Vault
 from antiphon.server.watching.index import Index
@@ -40,7 +41,8 @@ class Host:
     store: SqlStore | None = None
     """While the server runs."""
     index: Index = field(init=False)
-    """Set with the store."""
+    holds: Holds = field(init=False)
+    """These two are set with the store."""
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
     listening: bool = False
     """A server that is only chatted with or tested never is, and so takes no real mail, message or tick."""

@@ -43,6 +43,7 @@ from antiphon.server.host import Host
 from antiphon.server.knowledge.libraries import Libraries
 from antiphon.server.messengers.hub import bot_trouble
 from antiphon.server.models import Models
+from antiphon.server.nodes.holds import Holds
 from antiphon.server.queue.feeding import Queue
 from antiphon.server.recordings import Recordings
 from antiphon.server.site import Site
@@ -111,6 +112,8 @@ class Server:
         self._host.store = store = await SqlStore.open(self._db, self._host.vault)
         self._host.index = Index(store)
         try:
+            await store.node.join(store.engine.url)
+            self._host.holds = Holds(store, self._tasks, self._calls.hang_up)
             await self._host.books.open(store)
             await self._companies.open()
             await self._begin_chores()
@@ -236,6 +239,7 @@ class Server:
         await self._telephones.start(company.archive for company in self._companies)
         if self._host.store and not self._host.listening:
             self._host.listening = True
+            self._tasks.start(self._host.holds.keep_adopting(self._companies.take_up))
             for company in self._companies:
                 await company.attend()
 
@@ -276,7 +280,9 @@ class Server:
         if any(each.state == "loading" for each in self._models.awaited):
             pending["the console's apps"] = "loading"
         pending |= self._telephones.pending()
-        if (store := self._archive.opened) and store.queue and store.queue.pending:
+        if (store := self._archive.opened) and store.node.is_cut_off:
+            pending["database"] = "unreachable"
+        if store and store.queue and store.queue.pending:
             pending["queue"] = "starting"
             store.queue.start()
         for loading in self._models.needed:

@@ -41,6 +41,9 @@ class Actions:
             return
         for call in self._standing.open.values():
             if call not in self._in_hand and self._is_due(call):
+                if not self._log.hold.mine:
+                    self._log.hold.seek()
+                    continue
                 self._in_hand.add(call)
                 self.cast.tool_tasks.start(self._attend(call))
         waiting = [call for call in self._standing.in_phase(Phase.ASKED) if call not in self._in_hand]
@@ -50,6 +53,11 @@ class Actions:
     def busy(self) -> bool:
         return bool(self._in_hand)
 
+    @property
+    def due(self) -> bool:
+        """Whether a call is to be moved on, here or by the server that holds the session."""
+        return any(self._is_due(call) for call in self._standing.open.values())
+
     def _is_due(self, call: Call) -> bool:
         if call.phase in (Phase.UNASKED, Phase.ASKED):
             return self._standing.ended or (call.phase is Phase.ASKED and is_late(call))
@@ -57,7 +65,7 @@ class Actions:
 
     async def _attend(self, call: Call) -> None:
         try:
-            while self._is_due(call):
+            while self._is_due(call) and self._log.hold.mine:
                 await self._move_on(call)
         except Exception:
             logger.exception("Session %s: the call of `%s` failed", self._log.session, call.request.name)
@@ -66,6 +74,7 @@ class Actions:
             await self._record(call, call.phase, lambda: [] if call.outcome else [failure])
         self._in_hand.remove(call)
         self.wake()
+        self._log.hold.review()
 
     async def _move_on(self, call: Call) -> None:
         match phase := call.phase:
@@ -177,7 +186,8 @@ class Actions:
 
         def if_unchanged() -> Sequence[Event]:
             nonlocal stored
-            stored = (call.phase, len(call.batches)) == before
+            is_result = phase is Phase.RUNNING and call.request.kind != "agent"
+            stored = (call.phase, len(call.batches)) == before and (is_result or self._log.hold.mine)
             return decide() if stored else []
 
         while True:

@@ -75,7 +75,8 @@ class Deployment:
             raise
         earlier, stale = self.served, set(self._parts.values()) - set(parts.values())
         meter = Account(self._host.books, archive.company)
-        sessions = earlier.sessions if earlier else Sessions(archive.store, archive.company, app.name, meter)
+        hold_for = self._host.holds.hold_for
+        sessions = earlier.sessions if earlier else Sessions(archive.store, archive.company, app.name, meter, hold_for)
         self._parts, self.prepared = parts, prepared
         sessions.run_on(cast, version, stored, prepared.variables_for)
         self.served = archive.apps[app.name] = self._served(cast, sessions)

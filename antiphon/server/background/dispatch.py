@@ -71,7 +71,7 @@ class Dispatch:
             if job["kind"] in ("start", "resume", "advance"):
                 await self._advance(session)
                 return HELD_S if session.held else None
-            if job["seq"] > len(session.log.events):  # Another server has written to it.
+            if job["seq"] > len(session.log.events):  # Another server on SQLite has written to it.
                 await session.log.catch_up()
             event = next(iter(session.log.events[job["seq"] - 1 : job["seq"]]), None)
             if not event or event.at.timestamp() != job["stamp"]:

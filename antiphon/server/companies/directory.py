@@ -96,6 +96,12 @@ class Companies:
         company = self._all.get(job.get("company", DEFAULT))
         return await company.dispatch.do(job) if company else None
 
+    async def take_up(self, company: str, app: str, session: str) -> None:
+        """Go on with what a node that has gone was doing, if its app is served here."""
+        if company in self._all and (served := self._all[company].archive.apps.get(app)):
+            await self._host.models.loaded()
+            await (await served.sessions.resume(session, None)).advance()
+
     async def _add(self, record: CompanyRecord) -> Company:
         archive = Archive({}, record.name, Recordings(Path(self._host.config.recordings, record.name)))
         await (company := Company(record, self._host, archive, {}, self._check)).open()

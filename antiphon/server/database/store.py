@@ -19,17 +19,25 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Attachment, Event
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.store import Job, SessionRecord
-from antiphon.server.database import tables
+from antiphon.server.database import holders, tables
 from antiphon.server.database.engine import POSTGRESQL_CONNECTIONS, open_engine, parse_url
 from antiphon.server.database.sealing import seal_callback
 from antiphon.server.database.writing import insert_new, write_events
+from antiphon.server.nodes.node import Node
 from antiphon.server.queue.feeding import Queue
 from antiphon.server.vault import Vault
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+TOPIC = "session"
 _event: TypeAdapter[Event] = TypeAdapter(Event)
 _records = sa.select(*(tables.sessions.c[field.name] for field in dataclasses.fields(SessionRecord)))
+_events_after = (
+    sa.select(tables.events.c.seq, tables.events.c.type, tables.events.c.data)
+    .filter_by(company=sa.bindparam("company"), session=sa.bindparam("session"))
+    .where(tables.events.c.seq > sa.bindparam("after"))
+    .order_by(tables.events.c.seq)
+)
 
 
 class SqlStore:
@@ -38,6 +46,7 @@ class SqlStore:
         if engine.dialect.name == "sqlite":
             vault.path = Path(f"{engine.url.database}.key")
         self._dialect = sqlite if engine.dialect.name == "sqlite" else postgresql
+        self.node = Node()
         self.queue: Queue | None = None
         """Without one, jobs are dropped."""
         self.followers: set[Callable[[str], None]] = set()
@@ -50,6 +59,7 @@ class SqlStore:
         return cls(await asyncio.wrap_future(threads.submit(open_engine, parsed)), threads, vault or Vault(""))
 
     async def close(self) -> None:
+        await self.node.leave()
         await asyncio.wrap_future(self._threads.submit(self.engine.dispose))
         await asyncio.to_thread(self._threads.shutdown)
 
@@ -71,9 +81,11 @@ class SqlStore:
         events: Sequence[Event],
         jobs: Sequence[Job] = (),
         files: Sequence[tuple[Attachment, bytes]] = (),
+        *,
+        held: bool = False,
     ) -> None:
         row = dataclasses.asdict(record) | {"company": company, "user_key": _user_key(record.user.get("id"))}
-        row |= {"active_at": record.created_at}
+        row |= {"active_at": record.created_at, "holder": (held and self.node.id) or None}
 
         def insert(db: sa.Connection) -> None:
             callback = record.callback and seal_callback(self.vault, record.callback)
@@ -116,6 +128,7 @@ class SqlStore:
             db.execute(tables.usage.update().filter_by(company=company, session=session).values(session=""))
 
         await self.run(delete)
+        self.node.tell(TOPIC, session, "erased")
         await self.drop_copies()
 
     async def drop_copies(self) -> None:
@@ -123,8 +136,16 @@ class SqlStore:
         if self.engine.dialect.name == "sqlite":
             await self.run(lambda db: db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all())
 
-    async def append(self, company: str, session: str, events: Sequence[Event], jobs: Sequence[Job] = ()) -> None:
-        await self._run_with(company, jobs, lambda db: write_events(db, company, session, events))
+    async def append(
+        self, company: str, session: str, events: Sequence[Event], jobs: Sequence[Job] = (), holder: int | None = None
+    ) -> None:
+        def write(db: sa.Connection) -> None:
+            if holder:
+                holders.check(db, session, holder)
+            write_events(db, company, session, events)
+
+        await self._run_with(company, jobs, write)
+        self.node.tell(TOPIC, session, "changed")
         self._announce(session)
 
     def _announce(self, session: str) -> None:
@@ -169,14 +190,7 @@ class SqlStore:
         return None if text is None else json.loads(text)
 
     async def read(self, company: str, session: str, after: int = 0) -> list[Event]:
-        event = tables.events.c
-        query = sa.select(event.seq, event.type, event.data).filter_by(company=company, session=session)
-
-        def select(db: sa.Connection) -> list[Event]:
-            rows = db.execute(query.where(event.seq > after).order_by(event.seq))
-            return [_event.validate_python(row.data | {"seq": row.seq, "type": row.type}) for row in rows]
-
-        return await self.run(select)
+        return await self.run(lambda db: read_events(db, company, session, after))
 
     async def add_file(self, company: str, session: str, file: Attachment, content: bytes) -> None:
         def insert(db: sa.Connection) -> None:
@@ -229,6 +243,11 @@ class SqlStore:
         except sa.exc.DBAPIError as error:
             log.error("The database failed: %s", error.orig)
             raise AntiphonError("storage_failed", "The database failed; the server's log has the cause.") from None
+
+
+def read_events(db: sa.Connection, company: str, session: str, after: int) -> list[Event]:
+    rows = db.execute(_events_after, {"company": company, "session": session, "after": after})
+    return [_event.validate_python(row.data | {"seq": row.seq, "type": row.type}) for row in rows]
 
 
 def _file_row(company: str, session: str, file: Attachment, content: bytes) -> dict[str, Any]:

@@ -16,9 +16,11 @@ from sqlalchemy import (
     Text,
     false,
     func,
+    text,
 )
 
 metadata = MetaData()
+_HELD = text("holder IS NOT NULL")
 
 app_versions = Table(
     "app_versions",
@@ -48,6 +50,7 @@ sessions = Table(
     Column("active_at", DateTime(timezone=True)),
     Column("operator", String),  # Empty while a takeover waits for one.
     Column("callback", JSON),
+    Column("holder", BigInteger),  # The node that is working on it.
     ForeignKeyConstraint(
         ["company", "app_version"], ["app_versions.company", "app_versions.version"], name="sessions_app_version"
     ),
@@ -56,6 +59,7 @@ sessions = Table(
     Index("sessions_by_user", "company", "user_key", "created_at", "id"),
     Index("sessions_by_activity", "company", "app", "outcome", "active_at"),
     Index("sessions_by_operator", "operator"),
+    Index("sessions_by_holder", "holder", postgresql_where=_HELD, sqlite_where=_HELD),
 )
 
 # JSON, not JSONB: the latter cannot hold U+0000, which a user may send.

@@ -138,11 +138,11 @@ async def test_a_restart_from_any_prefix_of_a_log_runs_no_write_twice_or_unconfi
 async def test_a_database_that_fails_for_a_while_loses_no_result_and_repeats_no_write(monkeypatch, failing):
     append, loop = SqlStore.append, asyncio.get_running_loop()
 
-    async def unreliable(store, company, session, events, jobs):
+    async def unreliable(store, company, session, events, *rest):
         if getattr(events[0], "status", None) == failing and loop.time() < 3:
             assert paid == ([] if failing == "running" else [1])
             raise AntiphonError("storage_failed", "Down.")
-        await append(store, company, session, events, jobs)
+        await append(store, company, session, events, *rest)
 
     monkeypatch.setattr(SqlStore, "append", unreliable)
     pay, paid = payments()

@@ -1,0 +1,41 @@
+"""Which node holds a session, on PostgreSQL."""
+
+import sqlalchemy as sa
+
+from antiphon.agents.hold import HoldLostError
+from antiphon.server.database.tables import sessions
+from antiphon.server.nodes.node import is_gone
+
+_holder = sessions.c.holder
+_id, _node = sa.bindparam("session", type_=sa.String), sa.bindparam("node", type_=sa.BigInteger)
+_one = sessions.c.id == _id
+_is_free = sa.case((sa.or_(_holder.is_(None), _holder == _node), sa.true()), else_=is_gone(_holder))
+# A change of holder that a crash loses is harmless, since every write checks it. So neither waits for the disk.
+_unsynced = sa.func.set_config("synchronous_commit", "off", True)
+_take = sessions.update().where(_one, _is_free).values(holder=_node).returning(_unsynced)
+_release = sessions.update().where(_one, _holder == _node).values(holder=None).returning(_unsynced)
+_exists = sa.select(sessions.c.id).where(_one)
+_check = _exists.where(_holder == _node).with_for_update(key_share=True)
+
+
+def take(db: sa.Connection, session: str, node: int) -> bool | None:
+    """False if a node that is alive has it, and None if it has been deleted."""
+    if db.execute(_take, {"session": session, "node": node}).first():
+        return True
+    return False if db.execute(_exists, {"session": session}).first() else None
+
+
+def release(db: sa.Connection, session: str, node: int) -> None:
+    db.execute(_release, {"session": session, "node": node})
+
+
+def check(db: sa.Connection, session: str, node: int) -> None:
+    """No other node can take it until this transaction has ended."""
+    if not db.execute(_check, {"session": session, "node": node}).first():
+        raise HoldLostError
+
+
+def abandoned(db: sa.Connection) -> list[tuple[str, str, str]]:
+    """The company, app and id of each session whose holder is gone."""
+    query = sa.select(sessions.c.company, sessions.c.app, sessions.c.id).where(_holder.is_not(None), is_gone(_holder))
+    return [tuple(row) for row in db.execute(query)]

@@ -1,0 +1,1 @@
+"""What lets several servers share one PostgreSQL database, which does all the coordinating."""

@@ -1,0 +1,245 @@
+"""One session's hold, where several nodes may have the session in memory.
+
+The database alone decides who holds it. What nodes tell each other only spares them a wait.
+"""
+
+import asyncio
+import contextlib
+import uuid
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.events import Ended, Event, Notice
+from antiphon.agents.hold import Hold, HoldLostError
+from antiphon.agents.session import Session
+from antiphon.agents.tasks import Tasks
+from antiphon.server.database import holders
+from antiphon.server.database.store import TOPIC, SqlStore, read_events
+from antiphon.server.nodes.relay import Relay
+
+LOOK_S = 1.0
+_HUSH_S = 5
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    store: SqlStore
+    tasks: Tasks
+    hang_up: Callable[[Session], object]
+    kept: set["SharedHold"] = field(default_factory=set)
+    """Those that the database may have as this node's. They must stay in memory until they have been released."""
+
+
+class SharedHold(Hold):
+    shared = True
+
+    def __init__(self, session: Session, around: Surroundings, *, mine: bool) -> None:
+        self._session, self._log, self._around, self.mine = session, session.log, around, mine
+        self._store, self._node, self._tasks = around.store, around.store.node, around.tasks
+        self._changing, self._stirred = asyncio.Lock(), asyncio.Event()
+        self._relay, self._relaying = Relay(session.log), contextlib.ExitStack()
+        self._is_relaying = False
+        self._seeking: asyncio.Task[None] | None = None
+        self._losing: asyncio.Task[None] | None = None
+        self._hush: tuple[str, asyncio.Event] | None = None
+        """This turn's request, and whether the holder has obeyed."""
+        self._hushed: dict[str, asyncio.Event] = {}
+        """Other nodes' requests, and whether each is over."""
+        self._yields_until = 0.0
+        if mine:
+            around.kept.add(self)
+
+    @property
+    def may_reply(self) -> bool:
+        return self.mine and asyncio.get_running_loop().time() >= self._yields_until
+
+    def fence(self) -> int | None:
+        if self._losing:
+            raise HoldLostError
+        return self._node.id if self.mine else None
+
+    def lose(self) -> None:
+        """Until the reply has ended nothing is stored, since its calls could repeat the new holder's."""
+
+        async def stand_down() -> None:
+            try:
+                await self._session.stop_own_reply()
+            finally:
+                self._losing = None
+            self._session.wake()
+
+        if self.mine:
+            self._let_go()
+            self._losing = self._tasks.start(stand_down())
+
+    @contextlib.asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        await self._take()
+        try:
+            yield
+        finally:
+            if self._hush:
+                self._tell("unhush", self._hush[0])
+                self._hush = None
+
+    async def hush(self) -> None:
+        ticket, obeyed = self._hush = self._hush or (uuid.uuid4().hex[:8], asyncio.Event())
+        give_up_at = asyncio.get_running_loop().time() + _HUSH_S
+        while not (self.mine or obeyed.is_set() or self._log.erased):
+            if asyncio.get_running_loop().time() > give_up_at:
+                raise AntiphonError("session_conflict", "The server that has this session does not answer. Try again.")
+            self._tell("hush", ticket)
+            await self._pause()
+            await self._take()
+
+    def seek(self) -> None:
+        if not (self._seeking or self._losing or self._tasks.closed):
+            self._seeking = self._tasks.start(self._seek())
+
+    def review(self) -> None:
+        is_needed = self.mine and (self._session.in_progress or self._is_telephone_call)
+        if self in self._around.kept and not (is_needed or self._changing.locked() or self._tasks.closed):
+            self._let_go()
+            self._tasks.start(self._release())
+
+    def hear(self, kind: str, *fields: Any) -> None:
+        """What another node has said of this session."""
+        match kind, fields:
+            case "changed", ():
+                self._stirred.set()
+                self._tasks.start(self._catch_up())
+            case "erased", ():
+                self._tasks.start(self._forget())
+            case "follow", () if self.mine:
+                self._begin_relaying()
+            case "notice", (int(seq), dict(notice)) if not self.mine:
+                self._tasks.start(self._log.once_at(seq, lambda: self._relay.unpack(notice)))
+            case "hush", (str(ticket),) if self.mine and ticket not in self._hushed:
+                self._hushed[ticket] = asyncio.Event()
+                self._tasks.start(self._give_way(ticket))
+            case "hushed", (str(ticket),) if self._hush and self._hush[0] == ticket:
+                self._hush[1].set()
+                self._stirred.set()
+            case "unhush", (str(ticket),) if ticket in self._hushed:
+                self._hushed[ticket].set()
+            case "leave", () if self.mine:
+                self._leave()
+
+    @property
+    def _is_telephone_call(self) -> bool:
+        return self._log.standing.trigger.get("type") == "call" and not self._session.ended
+
+    async def _take(self) -> None:
+        if self._losing:
+            await asyncio.wait([self._losing])
+        async with self._changing:
+            if self.mine or self._log.erased:
+                return
+            self._around.kept.add(self)
+            self._stirred.clear()
+            taken = await self._log.catch_up_after(lambda: self._store.run(self._take_in))
+            if taken is None:
+                self._around.kept.discard(self)
+                self._log.mark_erased()
+                self._tasks.start(self._forget())
+            elif not taken:
+                self._around.kept.discard(self)
+                self._follow()
+            else:
+                if self._is_telephone_call and not self._session.speaker:  # The line went with its node.
+                    await self._log.append(Ended(reason="interrupted"))
+                self.mine, self._log.relayed = True, None
+                if self._session.speaker:
+                    self._tell("changed")
+
+    def _take_in(self, db: sa.Connection) -> tuple[bool | None, list[Event]]:
+        log = self._log
+        return holders.take(db, log.session, self._node.id), read_events(db, log.company, log.session, len(log.events))
+
+    async def _release(self) -> None:
+        async with self._changing:
+            if not self.mine and self in self._around.kept:
+                await self._store.run(lambda db: holders.release(db, self._log.session, self._node.id))
+                self._around.kept.discard(self)
+                self._tell("changed")
+
+    def _let_go(self) -> None:
+        self.mine = self._is_relaying = False
+        self._relaying.close()
+
+    async def _seek(self) -> None:
+        session, loop = self._session, asyncio.get_running_loop()
+        try:
+            while session.has_work and not self.may_reply:
+                if (left_s := self._yields_until - loop.time()) > 0:
+                    await asyncio.sleep(left_s)
+                    continue
+                with contextlib.suppress(AntiphonError):  # The store has logged it.
+                    await self._take()
+                if not self.mine:
+                    if session.speaker:
+                        self._tell("leave")
+                    await self._pause()
+        finally:
+            self._seeking = None
+        session.wake()
+
+    async def _pause(self) -> None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(LOOK_S):
+                await self._stirred.wait()
+        self._stirred.clear()
+
+    async def _catch_up(self) -> None:
+        await self._log.catch_up()
+        if not self.mine:
+            self._follow()
+
+    async def _forget(self) -> None:
+        self._log.mark_erased()
+        await self._session.end("deleted")
+        self._around.hang_up(self._session)
+
+    async def _give_way(self, ticket: str) -> None:
+        try:
+            async with self._session.listening():
+                self._tell("hushed", ticket)
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(2 * _HUSH_S):
+                        await self._hushed[ticket].wait()
+                await self._log.catch_up()
+        finally:
+            del self._hushed[ticket]
+
+    def _leave(self) -> None:
+        """The user has called another node. A tool that is running here is finished here."""
+
+        async def stop() -> None:
+            async with self._session.listening():
+                pass
+
+        self._yields_until = asyncio.get_running_loop().time() + 2 * LOOK_S
+        self._around.hang_up(self._session)
+        self._tasks.start(stop())
+
+    def _follow(self) -> None:
+        if self._log.is_followed:
+            self._tell("follow")
+
+    def _begin_relaying(self) -> None:
+        def pass_on(item: Event | Notice) -> None:
+            for notice in self._relay.packed(item):
+                self._tell("notice", len(self._log.events), notice)
+
+        if not self._is_relaying:
+            self._is_relaying = True
+            self._relaying.enter_context(self._log.followed_by(pass_on))
+        for notice in self._relay.words(so_far, 0) if (so_far := self._session.so_far) else ():
+            self._tell("notice", len(self._log.events), notice)
+
+    def _tell(self, kind: str, *fields: Any) -> None:
+        self._node.tell(TOPIC, self._log.session, kind, *fields)
