@@ -60,6 +60,10 @@ class Sessions:
             if fault:
                 cast.tasks.start(_end_for_change(session, fault))
 
+    @property
+    def busy(self) -> bool:
+        return any(session.in_progress for session in self._live.values())
+
     async def end_live(self) -> None:
         for session in list(self._live.values()):
             await _end_for_change(session, APP_GONE)

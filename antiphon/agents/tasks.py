@@ -18,6 +18,10 @@ class Tasks:
         self._running: set[asyncio.Task[Any]] = set()
         self.closed = False
 
+    @property
+    def busy(self) -> bool:
+        return bool(self._running)
+
     def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
         self._running.add(task)

@@ -50,6 +50,7 @@ class Door:
             raise AntiphonError("forbidden", "This app takes no calls on the web.")
         if session:
             self.limits.count_message(session.id)
+        self.served.calls.check_room(session)
 
     def _user(self, user_token: str | None) -> Json:
         return user_in(user_token, self.settings.user_secret, self.served.app.name) if user_token else {}

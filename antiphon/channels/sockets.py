@@ -1,37 +1,54 @@
-"""The WebSockets that are open, so that a server that stops can close them."""
+"""The WebSockets that are open, so that a server that drains or stops can close them."""
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Iterable
+from dataclasses import dataclass, field
 
 from aiohttp import WSCloseCode, web
 
 from antiphon.channels.outbox import Outbox
 
 
+@dataclass
+class _Open:
+    handled: asyncio.Event = field(default_factory=asyncio.Event)
+    is_idle: Callable[[], bool] = lambda: False
+
+
 class Sockets:
     def __init__(self) -> None:
-        self._open: dict[web.WebSocketResponse, asyncio.Event] = {}
+        self._open: dict[web.WebSocketResponse, _Open] = {}
+        self.draining = False
 
     @contextlib.asynccontextmanager
     async def accept(self, request: web.Request, socket: web.WebSocketResponse) -> AsyncIterator[Outbox]:
         await socket.prepare(request)
-        self._open[socket] = asyncio.Event()
+        self._open[socket] = _Open()
         try:
             async with Outbox(request, socket) as outbox:
                 yield outbox
                 await outbox.sent()
             await socket.close()
         finally:
-            self._open.pop(socket).set()
+            self._open.pop(socket).handled.set()
+
+    def let_go_when(self, socket: web.WebSocketResponse, is_idle: Callable[[], bool]) -> None:
+        """For one whose client can carry on at another node."""
+        self._open[socket].is_idle = is_idle
+
+    async def close_idle(self) -> None:
+        await self._close([socket for socket, each in self._open.items() if not socket.closed and each.is_idle()])
 
     async def close(self) -> None:
         """Returns once their handlers have finished."""
+        await self._close(self._open)
 
+    async def _close(self, sockets: Iterable[web.WebSocketResponse]) -> None:
         async def close(socket: web.WebSocketResponse, handled: asyncio.Event) -> None:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(3):
                     await socket.close(code=WSCloseCode.GOING_AWAY)
                     await handled.wait()
 
-        await asyncio.gather(*(close(*each) for each in self._open.items()))
+        await asyncio.gather(*(close(socket, self._open[socket].handled) for socket in sockets))

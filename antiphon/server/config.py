@@ -69,6 +69,8 @@ class ServerConfig(Settings):
     limits: HostLimits = HostLimits()
     proxies: list[Addresses] = ["127.0.0.1", "::1"]
     """Whose `X-Forwarded-For` is believed."""
+    drain_s: float = Field(default=60, ge=0, allow_inf_nan=False)
+    """How long calls, replies and tools in progress get to finish after SIGTERM."""
     recordings: Text = "recordings"
     """The folder for calls' recordings."""
     currency: Currency = "USD"

@@ -61,6 +61,7 @@ class Session:
     async def call(self, line: Line) -> None:
         """Talk over that line until it is hung up. Cancelling hangs up."""
         await self._served.engines()
+        self._served.calls.check_room(self._session)
         over = self._served.call(self._session, line)
         try:
             await asyncio.wait([over])

@@ -44,5 +44,6 @@ class Host:
     holds: Holds = field(init=False)
     """These two are set with the store."""
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
+    draining: bool = False
     listening: bool = False
     """A server that is only chatted with or tested never is, and so takes no real mail, message or tick."""

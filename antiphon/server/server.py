@@ -5,19 +5,16 @@ import contextlib
 import ipaddress
 import os
 import secrets
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from aiohttp import web
-from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 from yarl import URL
 
 from antiphon.agents import session as inner
 from antiphon.agents.app.definition import App
-from antiphon.agents.app.environment import read_variables, resolve
-from antiphon.agents.app.file import load_app, load_settings
 from antiphon.agents.app.settings import is_http_url
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.tasks import Tasks
@@ -34,16 +31,17 @@ from antiphon.server.apps.drafts import SUFFIX
 from antiphon.server.archive import Archive
 from antiphon.server.billing.books import Books
 from antiphon.server.companies.directory import Companies
-from antiphon.server.config import ServerConfig
-from antiphon.server.confinement.preparing import Prepared
 from antiphon.server.conversation import Session
 from antiphon.server.database.companies import DEFAULT
 from antiphon.server.database.store import SqlStore
+from antiphon.server.draining import drain
+from antiphon.server.given import read_apps, read_config
 from antiphon.server.host import Host
 from antiphon.server.knowledge.libraries import Libraries
 from antiphon.server.messengers.hub import bot_trouble
 from antiphon.server.models import Models
 from antiphon.server.nodes.holds import Holds
+from antiphon.server.ports import Ports
 from antiphon.server.queue.feeding import Queue
 from antiphon.server.recordings import Recordings
 from antiphon.server.site import Site
@@ -71,11 +69,11 @@ class Server:
         api_key: str | None = None,
     ) -> None:
         """An app or `config` may be given as the path of its file. Raises `AntiphonError` for a mistake in any."""
-        files = _prepared(apps)
+        files = read_apps(apps)
         if public_url and not is_http_url(public_url):
             raise AntiphonError("bad_settings", "The public URL should start with https:// or http://.")
         self._public_url = URL(public_url).with_query(None).with_fragment(None) if public_url else None
-        self._db, self._config = db, (settings := _read_config(config))
+        self._db, self._config = db, (settings := read_config(config))
         self._tasks, self._tool_tasks, sockets = Tasks(), Tasks(), Sockets()
         self._served: dict[str, Served] = {}
         self._archive = Archive(self._served, DEFAULT, Recordings(Path(settings.recordings, DEFAULT)))
@@ -104,7 +102,7 @@ class Server:
         self._callers = Callers(api_key, operators, self._archive, self._tasks)
         self._site = Site(self._host, self._companies, self._callers, sockets)
         self._channels = self._site.channels
-        self._runners: list[web.AppRunner] = []
+        self._sockets, self._ports = sockets, Ports()
 
     async def __aenter__(self) -> Self:
         if self._tasks.closed:
@@ -124,8 +122,7 @@ class Server:
 
     async def __aexit__(self, *_: object) -> None:
         """Calls are hung up, and running tools get a few seconds. The rest is taken up when a session is resumed."""
-        for runner in self._runners:
-            await runner.cleanup()
+        await self._ports.close()
         await self._hang_up()
         quiet = (company.quieten() for company in self._companies)
         await asyncio.gather(self._tasks.close(), self._tool_tasks.close(grace_s=_TOOLS_GRACE_S), *quiet)
@@ -144,6 +141,13 @@ class Server:
         """Wait for the models that load at the start and for the first indexing, or raise `AntiphonError`."""
         for loading in self._models.needed:
             await loading.result()
+
+    async def drain(self) -> None:
+        """Take no more calls, sockets or jobs, and return once nothing is in progress or `drain_s` has passed.
+
+        Then leave `async with`, which hangs up whatever is left. Cancelling is safe, and does not undo it.
+        """
+        await drain(self._host, self._companies, self._sockets)
 
     async def session(self, app: str, *, user: Mapping[str, Any] | None = None, id: str | None = None) -> Session:  # noqa: A002
         """Begin a session for that user, or resume the one with that `id`."""
@@ -196,7 +200,7 @@ class Server:
         for prefix in {"", self._public_url.path.rstrip("/") if self._public_url else ""}:
             self.mount(app, prefix)
             app.router.add_get(f"{prefix}/", self._to_first_page)
-        return await self._listen(app, host, port)
+        return await self._ports.open(app, host, port)
 
     async def serve(self, *, host: str = "127.0.0.1", port: int = 8080) -> None:
         """Listen until cancelled."""
@@ -217,17 +221,7 @@ class Server:
 
         (site := web.Application()).router.add_get("/ws", connect)
         site.on_shutdown.append(self._hang_up)
-        yield f"{await self._listen(site, '127.0.0.1', 0)}/", session.id, token
-
-    async def _listen(self, app: web.Application, host: str, port: int) -> str:
-        self._runners.append(runner := web.AppRunner(app, access_log=None, shutdown_timeout=2))
-        await runner.setup()
-        try:
-            await web.TCPSite(runner, host, port).start()
-        except OSError as error:
-            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-            raise AntiphonError("bad_settings", f"Cannot listen on {host}:{port}: {cause}.") from None
-        return str(URL.build(scheme="http", host=host or "localhost", port=runner.addresses[0][1]))
+        yield f"{await self._ports.open(site, '127.0.0.1', 0)}/", session.id, token
 
     async def _open_doors(self, _: web.Application) -> None:
         apps = [served.app for served in self._served.values()]
@@ -280,6 +274,8 @@ class Server:
         if any(each.state == "loading" for each in self._models.awaited):
             pending["the console's apps"] = "loading"
         pending |= self._telephones.pending()
+        if self._host.draining:
+            pending["server"] = "draining"
         if (store := self._archive.opened) and store.node.is_cut_off:
             pending["database"] = "unreachable"
         if store and store.queue and store.queue.pending:
@@ -295,37 +291,3 @@ class Server:
             if served.app.channels.web and not name.endswith(SUFFIX):
                 raise web.HTTPFound(f"apps/{name}/")
         raise web.HTTPFound("console/")
-
-
-def _prepared(apps: Iterable[App | str | Path]) -> dict[str, Prepared]:
-    files: dict[str, Prepared] = {}
-    for each in apps:
-        written = each if isinstance(each, App) else load_app(each)
-        if written.name in files:
-            raise AntiphonError("bad_settings", f"Two apps are named `{written.name}`; rename one.")
-        variables = read_variables(written._folder)
-        with _mistakes_named():
-            running = resolve(written, written._folder, variables)
-        running._folder = written._folder
-        files[written.name] = Prepared(written, running, variables)
-    return files
-
-
-def _read_config(config: Mapping[str, Any] | str | Path | None) -> ServerConfig:
-    if isinstance(config, str | Path):
-        written, folder = load_settings(ServerConfig, Path(config)), Path(config).parent
-    else:
-        with _mistakes_named():
-            written, folder = ServerConfig.model_validate(dict(config or {})), Path()
-    with _mistakes_named():
-        resolved = resolve(written, folder, read_variables(folder))
-    return resolved.model_copy(update={"recordings": str((folder / resolved.recordings).absolute())})
-
-
-@contextlib.contextmanager
-def _mistakes_named() -> Iterator[None]:
-    try:
-        yield
-    except ValidationError as mistakes:
-        lines = [f"{'.'.join(map(str, error['loc']))}: {error['msg']}" for error in mistakes.errors()]
-        raise AntiphonError("bad_settings", "\n".join(lines)) from None

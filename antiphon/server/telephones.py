@@ -41,6 +41,10 @@ class Telephones:
             for archive in archives:
                 self._tasks.start(end_cut_calls(archive, channels, began))
 
+    @property
+    def busy(self) -> bool:
+        return self.switchboard.busy or any(carrier.busy for carrier in self.carriers)
+
     def pending(self) -> dict[str, str]:
         return {name: why for carrier in self.carriers if self._started for name, why in carrier.pending().items()}
 

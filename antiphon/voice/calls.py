@@ -25,6 +25,7 @@ class Calls:
         self._most, self._recording_of, self._reserved = most, recording_of, 0
         self._calls: dict[str, tuple[Line, asyncio.Task[None]]] = {}
         self._tasks = Tasks()
+        self.draining = False
 
     def __len__(self) -> int:
         return len(self._calls)
@@ -33,13 +34,19 @@ class Calls:
         return session_id in self._calls
 
     def check_room(self, session: Session | None = None) -> None:
+        """For a new call. One that has passed this may still start once the server drains."""
+        if self.draining and not (session and session.id in self._calls):
+            raise AntiphonError("server_full", "This server is shutting down, and takes no new calls. Try again.")
+        self._check_lines(session)
+
+    def _check_lines(self, session: Session | None = None) -> None:
         if len(self._calls) + self._reserved >= self._most and not (session and session.id in self._calls):
             raise AntiphonError("server_full", f"All {self._most} lines are busy. Try again later.")
 
     @contextlib.contextmanager
     def reserved(self) -> Iterator[None]:
         """Keeps room for a call that is started as soon as this is left. Raises if there is none."""
-        self.check_room()
+        self._check_lines()
         self._reserved += 1
         try:
             yield
@@ -53,7 +60,7 @@ class Calls:
         """
         if session.ended:
             raise AntiphonError("session_ended", "This session has ended.")
-        self.check_room(session)
+        self._check_lines(session)
         previous = self.hang_up(session)
         self._calls[session.id] = line, (task := self._tasks.start(self._run(session, line, engines, previous)))
         return task

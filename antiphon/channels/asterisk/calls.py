@@ -61,6 +61,10 @@ class AsteriskCalls(Carrier):
             cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             raise AntiphonError("bad_settings", f"Cannot listen for Asterisk on {self._place()}: {cause}.") from None
 
+    @property
+    def busy(self) -> bool:
+        return bool(self._lines)
+
     def whereabouts(self, served: Served, root: str) -> str:
         route = "" if served.app.name == self._open_app else f", announced at {root}asterisk/"
         return f"Asterisk's AudioSocket for {served.app.name} is {self._place()}{route}"

@@ -64,6 +64,10 @@ class SipCalls(Carrier):
         faults = {name: self._faults.get(account_of(sip)) for name, sip in self._listed().items()}
         return {f"sip of {name}": fault for name, fault in faults.items() if fault}
 
+    @property
+    def busy(self) -> bool:
+        return bool(self._lines)
+
     def whereabouts(self, served: Served, root: str) -> str:
         sip = _settings(served)
         where = f"as {account_of(sip)}" if sip.registers else f"at {self._host.address}:{self._host.port}"

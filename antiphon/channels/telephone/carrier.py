@@ -64,6 +64,11 @@ class Carrier:
         """What keeps it from taking calls now, and why, for `/readyz`."""
         return {}
 
+    @property
+    def busy(self) -> bool:
+        """Whether it has a call, be it only announced or on its way to the overflow."""
+        return False
+
     def whereabouts(self, served: Served, root: str) -> str:
         """A line for the operator on where the app's calls come in. `root` is the app's URL, ending in a slash."""
         raise NotImplementedError

@@ -33,6 +33,10 @@ class Switchboard:
         self._doubted: set[Sessions] = set()
         """The apps whose model has failed a caller, and has not answered since."""
 
+    @property
+    def busy(self) -> bool:
+        return self._calls.busy
+
     async def admits(self, served: Served) -> bool:
         """Past the spending limit, a caller whom no `overflow` can take is let in to be told so."""
         try:

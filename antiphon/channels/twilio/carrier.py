@@ -68,6 +68,10 @@ class TwilioCarrier(Carrier):
             if trouble := overflow_trouble(served.app):
                 raise AntiphonError("bad_settings", trouble)
 
+    @property
+    def busy(self) -> bool:
+        return self._tasks.busy
+
     def whereabouts(self, served: Served, root: str) -> str:
         return f"Twilio's voice webhook for {served.app.name} is {root}twilio/voice"
 

@@ -38,7 +38,6 @@ class Peers:
         token = offer.token or ""
         session = None if offer.session is None else await door.resume(offer.session, token, offer.user_token)
         door.admit_call(session)
-        served.calls.check_room(session)
         user = {} if session else door.admit(request, offer.user_token)
 
         peer, line = self._network.peer(), PeerLine()

@@ -30,6 +30,8 @@ async def connect(
     request: web.Request, door: Door, sockets: Sockets, ice_servers: Sequence[Json]
 ) -> web.StreamResponse:
     door.check_origin(request)
+    if sockets.draining:  # Before the handshake, so that a proxy can try another node.
+        raise AntiphonError("server_full", "This server is shutting down. Try again.")
     socket = _Socket(max_msg_size=wire.MAX_FRAME_BYTES + 1, heartbeat=_HEARTBEAT_S, compress=False)
     async with sockets.accept(request, socket) as outbox:
         try:
@@ -39,7 +41,9 @@ async def connect(
                 session, token = await _enter(request, door, hello)
                 app = door.served.app.name
                 outbox.put(wire.Ready(session=session.id, token=token, app=app, ice_servers=list(ice_servers)))
-                await _Connection(socket, outbox, door, session).run((hello.session and hello.after) or 0)
+                connection = _Connection(socket, outbox, door, session)
+                sockets.let_go_when(socket, connection.is_idle)
+                await connection.run((hello.session and hello.after) or 0)
         except AntiphonError as error:
             outbox.put(frames.error_frame(error))
     return socket
@@ -97,6 +101,10 @@ class _Connection:
         self._frames = Allowance(
             _FRAMES, _FRAMES_WITHIN_S, f"A socket may send {_FRAMES:,} frames in {_FRAMES_WITHIN_S} s."
         )
+
+    def is_idle(self) -> bool:
+        session = self._session
+        return not (session.in_progress or session.id in self._door.served.calls or self._outbox.backlog_bytes)
 
     async def run(self, after: int) -> None:
         """Raises `rate_limited` if the client floods the socket."""

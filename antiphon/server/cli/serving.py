@@ -61,6 +61,16 @@ def serve(
             click.echo(f"The console is at {address}/console/")
             if link := await server.set_up_link(address):
                 click.echo(f"Set it up with this one-time link: {link}")
-            await asyncio.Future()
+            await _until_terminated()
+            click.echo("Finishing what is in progress. Another signal stops the server at once.", err=True)
+            await server.drain()
 
     run_until_signalled(run())
+
+
+async def _until_terminated() -> None:
+    """The first SIGTERM only ends this wait. The next cancels the task, as any signal did before."""
+    loop, task, terminated = asyncio.get_running_loop(), asyncio.current_task(), asyncio.Event()
+    assert task
+    loop.add_signal_handler(signal.SIGTERM, lambda: task.cancel() if terminated.is_set() else terminated.set())
+    await terminated.wait()

@@ -21,6 +21,7 @@ class Holds:
     def __init__(self, store: SqlStore, tasks: Tasks, hang_up: Callable[[Session], object]) -> None:
         self._store, self._tasks, self._around = store, tasks, Surroundings(store, tasks, hang_up)
         self._live: weakref.WeakValueDictionary[str, SharedHold] = weakref.WeakValueDictionary()
+        self.adopting = True
         if store.node.id:
             store.node.listen(TOPIC, self._hear)
             store.node.after_gap(self._read_all)
@@ -37,7 +38,7 @@ class Holds:
         while self._store.node.id:
             await asyncio.sleep(SWEEP_S)
             with contextlib.suppress(AntiphonError):  # The store has logged it.
-                for each in await self._store.run(holders.abandoned):
+                for each in await self._store.run(holders.abandoned) if self.adopting else ():
                     with contextlib.suppress(AntiphonError):
                         await take_up(*each)
 
