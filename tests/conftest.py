@@ -13,7 +13,7 @@ from antiphon import Server
 from antiphon.server.database import engine
 from tests.client import Client
 from tests.endpoint import FakeEndpoint
-from tests.postgresql import postgresql
+from tests.postgresql import new_database, postgresql
 
 pytest_plugins = ["tests.scheduling"]
 
@@ -77,7 +77,10 @@ def cluster():
 
 
 @pytest.fixture
-def db(tmp_path):
+def db(request, tmp_path):
+    """On SQLite, unless it is given "postgresql" as an indirect parameter."""
+    if getattr(request, "param", "sqlite") == "postgresql":
+        return new_database(request.getfixturevalue("cluster"))
     return f"sqlite:///{tmp_path}/antiphon.db"
 
 

@@ -1,6 +1,7 @@
 """A PostgreSQL server of the tests' own, on a Unix socket."""
 
 import contextlib
+import functools
 import os
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import psycopg
 
+from antiphon.server.database.engine import open_engine, parse_url
 from tests.programs import require
 
 
@@ -36,8 +38,18 @@ def postgresql():
             run("pg_ctl", "stop", "--mode=immediate")
 
 
-def new_database(cluster):
-    name = f"test_{uuid.uuid4().hex}"
+def new_database(cluster, *, empty=False):
+    """Unless it is to be `empty`, a copy of one that has been migrated."""
+    return _create(cluster, f"test_{uuid.uuid4().hex}", "template1" if empty else _migrated(cluster))
+
+
+@functools.cache
+def _migrated(cluster):
+    open_engine(parse_url(_create(cluster, "migrated", "template1"))).dispose()
+    return "migrated"
+
+
+def _create(cluster, name, template):
     with psycopg.connect(cluster.format("postgres"), autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     return cluster.format(name)

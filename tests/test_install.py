@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 import sys
-import zipfile
+import tarfile
 from pathlib import Path
 
 import aiohttp
@@ -31,23 +31,22 @@ agents:
 """
 
 
-def test_a_wheel_built_from_the_sdist_holds_a_conversation(tmp_path):
-    # Given no choice of format, uv builds the sdist and then builds the wheel from that.
-    uv("build", CHECKOUT, "--out-dir", "dist", "--build-constraints", CONSTRAINTS, folder=tmp_path)
-    [wheel] = tmp_path.glob("dist/*.whl")
-    with zipfile.ZipFile(wheel) as archive:
-        assert set(git("ls-files", "antiphon").splitlines()) <= set(archive.namelist())
+def test_the_sdist_has_all_that_a_wheel_is_built_from(tmp_path):
+    uv("build", "--sdist", CHECKOUT, "--out-dir", "dist", "--build-constraints", CONSTRAINTS, folder=tmp_path)
 
-    command = install(wheel, tmp_path)
-
-    assert asyncio.run(converse(command, tmp_path, "Hello")) == "You said: Hello"
+    with tarfile.open(next(tmp_path.glob("dist/*.tar.gz"))) as archive:
+        packed = {name.partition("/")[2] for name in archive.getnames()}
+    assert set(git("ls-files", "antiphon", "web", "hatch_build.py", "README.md").splitlines()) <= packed
 
 
-def test_the_git_url_installs_without_node_and_holds_a_conversation(tmp_path):
+def test_the_git_url_gives_a_whole_wheel_without_node_which_holds_a_conversation(tmp_path):
     requirement = f"antiphon @ git+{CHECKOUT.as_uri()}@{git('rev-parse', 'HEAD')}"
 
     command = install(requirement, tmp_path, PATH=path_without_node(tmp_path / "programs"))
 
+    [packages] = tmp_path.glob("venv/lib/*/site-packages")
+    committed = git("ls-tree", "-r", "--name-only", "HEAD", "antiphon").splitlines()
+    assert [name for name in committed if not (packages / name).exists()] == []
     assert asyncio.run(converse(command, tmp_path, "Hello")) == "You said: Hello"
 
 

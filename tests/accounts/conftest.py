@@ -9,7 +9,7 @@ from argon2 import PasswordHasher
 
 from antiphon import Server
 from antiphon.server.accounts import passwords
-from tests.background.conftest import cluster, db, no_worker  # noqa: F401
+from tests.background.conftest import no_worker  # noqa: F401
 
 PASSWORD = "plum lantern orchard"
 CONSOLE = {"Antiphon-Console": "1"}

@@ -1,12 +1,8 @@
 """A server with its API open, a receiver for its webhooks, and both databases."""
 
-import uuid
-
-import psycopg
 import pytest
 
 from antiphon.server.queue.feeding import Queue
-from tests.postgresql import postgresql
 from tests.receiver import receiving
 from tests.server.api_client import connect
 
@@ -35,19 +31,3 @@ def no_worker(monkeypatch):
         pass
 
     monkeypatch.setattr(Queue, "_keep_worker", idle)
-
-
-@pytest.fixture(scope="session")
-def cluster():
-    with postgresql() as url:
-        yield url
-
-
-@pytest.fixture
-def db(request, db):
-    if getattr(request, "param", "sqlite") == "sqlite":
-        return db
-    url, name = request.getfixturevalue("cluster"), f"test_{uuid.uuid4().hex}"
-    with psycopg.connect(url.format("postgres"), autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-    return url.format(name)

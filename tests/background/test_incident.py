@@ -16,7 +16,7 @@ from antiphon import load_app
 from tests.command import serving
 from tests.conftest import Running
 from tests.endpoint import chunk, saying
-from tests.server.api_client import KEY, Api
+from tests.server.api_client import KEY, api_of
 
 # Run twice, it would leave 150.
 FIX = {"sql": "UPDATE orders SET paid = paid + 60 WHERE id = 1042", "reason": "A payment was not counted."}
@@ -123,14 +123,10 @@ async def test_kill_9_in_every_state_loses_nothing_and_writes_once(folder, endpo
             serving("serve", folder=folder, ANTIPHON_API_KEY=KEY) as (process, url),
             aiohttp.ClientSession() as http,
         ):
-            running = Running(process, url, http, None)
-            if not document:
-                document.update(await (await http.get(f"{running.root}/api/v1/openapi.json")).json())
-            yield Api(running, document)
+            yield await api_of(Running(process, url, http, None))
             if trap:
                 assert await process.wait() == -signal.SIGKILL
 
-    document = {}
     with FileLock(folder / "antiphon.db-queue.lock"):  # No worker can start.
         async with server() as api:
             run = await submit(api, callback=receiver.settings)

@@ -1,32 +1,12 @@
 """A shop whose tokens have a price, on either database."""
 
-import uuid
-
-import psycopg
 import pytest
 
 from tests.apps import shop
 from tests.endpoint import saying
-from tests.postgresql import postgresql
 from tests.server.api_client import connect
 
 on_both = pytest.mark.parametrize("db", ["sqlite", "postgresql"], indirect=True)
-
-
-@pytest.fixture(scope="package")
-def cluster():
-    with postgresql() as url:
-        yield url
-
-
-@pytest.fixture
-def db(request, db):
-    if getattr(request, "param", "sqlite") == "sqlite":
-        return db
-    url, name = request.getfixturevalue("cluster"), f"test_{uuid.uuid4().hex}"
-    with psycopg.connect(url.format("postgres"), autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-    return url.format(name)
 
 
 @pytest.fixture

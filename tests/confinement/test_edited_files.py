@@ -44,7 +44,8 @@ def file():
 
 def test_without_edits_it_is_the_files_app_again(file):
     again = edited(file, {})
-    assert (again.written, again.running) == (file.written, file.running)
+    assert again.written == file.written
+    assert dict(again.running) == dict(file.running)
 
 
 def test_ordinary_edits_leave_the_files_keys_code_and_addresses_at_work(file):

@@ -16,7 +16,7 @@ from antiphon.server.knowledge.folders import Folders
 from tests.apps import shop
 from tests.knowledge.samples import HANDBOOK, embeddings, pdf, write
 from tests.server.api_client import connect
-from tests.server.test_storage import cluster, db  # noqa: F401
+from tests.server.test_storage import db  # noqa: F401
 
 BASE = "/apps/shop/knowledge/handbook"
 on_sqlite = pytest.mark.parametrize("db", ["sqlite"], indirect=True)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.background.conftest import cluster, db, queue_on_demand  # noqa: F401
+from tests.background.conftest import queue_on_demand  # noqa: F401
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ from tests.conftest import Running
 from tests.messengers.fake_amocrm import FakeAmoCrm
 from tests.messengers.fake_telegram import FakeTelegram
 from tests.messengers.fake_whatsapp import FakeWhatsApp
-from tests.server.api_client import KEY, Api
+from tests.server.api_client import KEY, api_of
 
 SPEED = 20
 GATHER_MS = 30
@@ -107,7 +107,7 @@ class Desk:
         self.point_at(url := f"{await self.server.listen(port=port)}/apps/shop/")
         self.http = await stack.enter_async_context(aiohttp.ClientSession())
         self.running = running = Running(self.server, url, self.http, None)
-        self.api = Api(running, await (await self.http.get(f"{running.root}/api/v1/openapi.json")).json())
+        self.api = await api_of(running)
 
     def point_at(self, url):
         self.whatsapp.webhook = f"{url}whatsapp"

@@ -15,6 +15,7 @@ from antiphon.server.database.chats import thread_of
 from tests.agents.scenes import calling
 from tests.messengers.desk import desk_with_fakes, picture, text_of
 from tests.messengers.fake_whatsapp import WINDOW_S, signed
+from tests.postgresql import new_database
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -26,7 +27,7 @@ async def shared(cluster):
     """On PostgreSQL, as the other modules are on SQLite."""
     async with desk_with_fakes() as (desk, stack):
         desk.whatsapp.templates["follow_up"] = "en_US", 2
-        await desk.start(stack, desk.app(desk.channels(whatsapp={"template": TEMPLATE})), cluster.format("postgres"))
+        await desk.start(stack, desk.app(desk.channels(whatsapp={"template": TEMPLATE})), new_database(cluster))
         yield desk
 
 

@@ -6,7 +6,6 @@ import aiohttp
 import pytest
 
 from antiphon import Server
-from tests.background.conftest import cluster, db  # noqa: F401
 from tests.conftest import Running
 from tests.server.api_client import KEY, Api
 
@@ -31,7 +30,7 @@ class Editor(Api):
 
 
 @pytest.fixture
-async def start(db, tmp_path, monkeypatch):  # noqa: F811
+async def start(db, tmp_path, monkeypatch):
     """`await start(*apps)` starts a server, on which the console's apps may reach loopback."""
     monkeypatch.chdir(tmp_path)
     async with contextlib.AsyncExitStack() as stack:

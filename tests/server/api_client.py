@@ -6,6 +6,7 @@ import re
 import jsonschema
 
 KEY = "the key"
+_document = {}
 
 
 class Api:
@@ -45,6 +46,11 @@ class Api:
         return state
 
 
+async def api_of(running):
+    """Every server has the same document, and takes a while to make it."""
+    _document.update(_document or await (await running.http.get(f"{running.root}/api/v1/openapi.json")).json())
+    return Api(running, _document)
+
+
 async def connect(serve, app, **options):
-    running = await serve(app, api_key=KEY, **options)
-    return Api(running, await (await running.http.get(f"{running.root}/api/v1/openapi.json")).json())
+    return await api_of(await serve(app, api_key=KEY, **options))

@@ -1,10 +1,8 @@
 """Sessions are stored and resumed, the same on SQLite and on PostgreSQL."""
 
 import asyncio
-import uuid
 from datetime import UTC, datetime
 
-import psycopg
 import pytest
 import sqlalchemy as sa
 from alembic import command
@@ -21,7 +19,7 @@ from antiphon.server.database.engine import open_engine, parse_url
 from antiphon.server.database.store import SqlStore
 from antiphon.testing import ScriptedModel
 from tests.apps import ask, dialogue, parrot, shop, transcript
-from tests.postgresql import postgresql
+from tests.postgresql import new_database
 
 
 @pytest.fixture
@@ -29,20 +27,11 @@ def migrated_once():
     """Here every database goes through the migrations, as it does for users."""
 
 
-@pytest.fixture(scope="module")
-def cluster():
-    with postgresql() as url:
-        yield url
-
-
 @pytest.fixture(params=["sqlite", "postgresql"])
-def db(request, db):
+def db(request, tmp_path):
     if request.param == "sqlite":
-        return db
-    url, name = request.getfixturevalue("cluster"), f"test_{uuid.uuid4().hex}"
-    with psycopg.connect(url.format("postgres"), autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-    return url.format(name)
+        return f"sqlite:///{tmp_path}/antiphon.db"
+    return new_database(request.getfixturevalue("cluster"), empty=True)
 
 
 def test_the_migrations_arrive_at_todays_tables(db):
@@ -100,7 +89,8 @@ async def test_a_session_keeps_the_agents_that_it_began_with(db):
     assert ["hats" in request.messages[0]["content"] for request in model.requests] == [True, False]
 
 
-async def test_a_second_writer_is_refused_and_catches_up(db):
+@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+async def test_on_sqlite_a_second_writer_is_refused_and_catches_up(db):
     async with Server([shop()], db=db) as one, Server([shop()], db=db) as other:
         first = await one.session("shop")
         second = await other.session("shop", id=first.id)

@@ -17,7 +17,7 @@ from tests.apps import ask, scripted_speech, shop
 from tests.server import test_storage
 from tests.server.api_client import KEY, connect
 
-cluster, db = test_storage.cluster, test_storage.db
+db = test_storage.db
 on_sqlite = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 
 

@@ -98,6 +98,7 @@ async def phone(*answers, model=None, model_s=0.3, ears=None, voice=None, line=W
         served = server._served["shop"]
         session = Session(served, *await served.sessions.open("test")) if fresh else await server.session("shop")
         call = Phone(session, line(ears), model, ears, voice)
+        call.server = server
         yield call
         call.line.hang_up()
         await call.call
