@@ -2,12 +2,20 @@
 
 import asyncio
 import contextlib
+import logging
 import os
 import sys
 import threading
 from asyncio.subprocess import PIPE
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import TextIO
+
+log = logging.getLogger(__name__)
+
+errors_are_logged = False
+"""Otherwise children write straight to this process's standard error."""
+_LONGEST_LINE = 16_000
 
 
 @dataclass(frozen=True)
@@ -23,9 +31,11 @@ class Child:
         """`environment` holds defaults: the server's own variables win."""
         # -P keeps files in the working folder from shadowing modules, and its own session keeps Ctrl-C from it.
         command = (sys.executable, "-P", "-m", module, *arguments)
-        process = await asyncio.create_subprocess_exec(
-            *command, stdin=PIPE, stdout=PIPE, env={**(environment or {}), **os.environ}, start_new_session=True
-        )
+        variables = {**(environment or {}), **os.environ}
+        with errors_of(module) as errors:
+            process = await asyncio.create_subprocess_exec(
+                *command, stdin=PIPE, stdout=PIPE, stderr=errors, env=variables, start_new_session=True
+            )
         assert process.stdin
         assert process.stdout
         return cls(process, process.stdin, process.stdout)
@@ -35,6 +45,25 @@ class Child:
             self.process.kill()
         self.stdin.close()
         await self.process.communicate()
+
+
+@contextlib.contextmanager
+def errors_of(child: str) -> Iterator[TextIO | None]:
+    """The standard error for a process that is started meanwhile."""
+    if not errors_are_logged:
+        yield None
+        return
+    ours, theirs = os.pipe()
+
+    def pass_on() -> None:
+        with os.fdopen(ours, "rb") as pipe:
+            while line := pipe.readline(_LONGEST_LINE):
+                if text := line.decode(errors="replace").rstrip().rpartition("\r")[2]:  # A progress bar's last state.
+                    log.warning("%s: %s", child, text)
+
+    threading.Thread(target=pass_on, daemon=True).start()
+    with os.fdopen(theirs, "w") as errors:
+        yield errors
 
 
 def allowed_cores() -> int:

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import AsyncIterator, Callable
 from typing import Self
 
+from antiphon.agents.concern import as_its_starter
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Source, Timing
 from antiphon.agents.knowledge.library import Library
@@ -34,6 +35,8 @@ class Draft:
         self.outcome: Completion | AntiphonError | None = None
         """None while it is being written, and for good if it was stopped before its end."""
         self.stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.adopted: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        """False if it is stopped first."""
         self.began = self.deadline = asyncio.get_running_loop().time()
         self.first_output: float | None = None
         self.interruptible = True
@@ -42,9 +45,10 @@ class Draft:
         self.heeded: int | None = None
         """If a caller cut it, how many characters they had heard when they began to speak."""
         self.timing: Timing | None = None
+        self.voiced: tuple[float, float] | None = None
+        """When the synthesis of its first clause began and ended."""
         self.report: Report = lambda _attempts, _fate: None
         """Is told what it took, whatever becomes of it."""
-        self._wanted = asyncio.Event()
         self._pieces: list[str] = []
         self._grown = asyncio.Event()
         self._writing: asyncio.Task[None] | None = None
@@ -73,7 +77,8 @@ class Draft:
 
     def adopt(self) -> None:
         """Until this, it may yet be dropped."""
-        self._wanted.set()
+        if not self.adopted.done():
+            self.adopted.set_result(True)
 
     @property
     def text(self) -> str:
@@ -97,6 +102,8 @@ class Draft:
             self._writing.cancel()
         if not self.stopped.done():
             self.stopped.set_result(None)
+        if not self.adopted.done():
+            self.adopted.set_result(False)
         self._wake_readers()
 
     def expect_output_by(self, when: Callable[[], float]) -> None:
@@ -124,15 +131,16 @@ class Draft:
     def _fate(self) -> Fate:
         if isinstance(self.outcome, AntiphonError):
             return "failed"
-        return "dropped" if not self._wanted.is_set() else "used" if self.outcome else "interrupted"
+        is_adopted = self.adopted.done() and self.adopted.result()
+        return "dropped" if not is_adopted else "used" if self.outcome else "interrupted"
 
     async def _write_and_report(self, model: Model, request: ModelRequest, library: Library | None) -> None:
-        with attempts_noted() as attempts, contextlib.suppress(TimeoutError):
+        with as_its_starter(), attempts_noted() as attempts, contextlib.suppress(TimeoutError):
             try:
                 await self._write(model, request, library)
                 if self._fate == "dropped":
                     async with asyncio.timeout(_ADOPTION_S):
-                        await self._wanted.wait()
+                        await asyncio.wait([self.adopted])
             finally:
                 self.report(attempts, self._fate)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -15,6 +16,7 @@ from antiphon.agents.hold import Hold, HoldLostError
 from antiphon.agents.jobs import jobs_for
 from antiphon.agents.meter import Meter, Tab
 from antiphon.agents.store import SessionRecord, Store
+from antiphon.agents.witness import Witness
 
 Follower = Callable[[Event | Notice], None]
 T = TypeVar("T")
@@ -45,6 +47,10 @@ class Log:
         self.relayed: Delta | None = None
         """What another server has shown of a reply that it has yet to store."""
         self._extend(events)
+
+    @property
+    def witness(self) -> Witness:
+        return self.tab.witness
 
     @property
     def is_followed(self) -> bool:
@@ -84,9 +90,12 @@ class Log:
                 numbered = [
                     each.model_copy(update={"seq": seq}) for seq, each in enumerate(events, len(self.events) + 1)
                 ]
+                began = time.monotonic()
                 if self.erased or await self._write(numbered):
+                    seconds = time.monotonic() - began
                     self.tab.add_events(numbered)
                     self._extend(numbered)
+                    self.witness.stored(numbered, seconds)
                     return
 
     async def catch_up(self) -> None:

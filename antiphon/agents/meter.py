@@ -1,13 +1,14 @@
 """What a session uses, as it is told to its company's meter. Nothing here waits."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal, Protocol
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import AgentSaid, Event, QuestionCut, QuestionHeard, UserSaid
 from antiphon.agents.models.attempts import Attempt
+from antiphon.agents.witness import Witness
 
 Purpose = Literal["reply", "step", "subagent", "judge", "summary", "vision", "check"]
 """`step` is an answer that only later steps get, and `check` asks a model that has failed whether it is up again."""
@@ -72,6 +73,7 @@ class Tab:
     app: str
     session: str = ""
     """Empty for what belongs to no session, or to one that has been deleted."""
+    witness: Witness = field(default_factory=Witness)
 
     @property
     def is_spent(self) -> bool:
@@ -83,6 +85,7 @@ class Tab:
 
     def add(self, use: Use) -> None:
         self.meter.record(self.app, self.session, use)
+        self.witness.used(use)
 
     def add_events(self, events: Sequence[Event]) -> None:
         for event in events:

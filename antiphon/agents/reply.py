@@ -199,6 +199,7 @@ class Reply:
                 return
         seen, draft = standing.seq, self._draft(name)
         draft.adopt()
+        self._log.witness.answering(draft)
         if (speaker := self._speaker()) and (allowed_ms := agent.voice.llm_timeout_ms):
             draft.expect_output_by(lambda: max(draft.began, speaker.filler_start or 0) + allowed_ms / 1000)
         said: list[Event] = []
@@ -262,6 +263,7 @@ class Reply:
     async def _fail(self, error: AntiphonError, *, in_step: bool) -> bool:
         """Return whether there is something new to go on with."""
         logger.warning("Session %s: %s%s", self._log.session, error, f" {error.__cause__}" if error.__cause__ else "")
+        self._log.witness.failed(error)
         self.delivery.forget()
         standing = self._standing
         if standing.is_run and error.code in failures.NO_STEPS_FAULT:

@@ -291,7 +291,8 @@ class Session:
         async def hold_floor() -> None:
             try:
                 async with self._floor, self.log.hold.turn():
-                    await work
+                    with self.log.witness.at_work():
+                        await work
             finally:
                 work.close()
                 self._wanting_floor -= 1
@@ -379,7 +380,8 @@ class Session:
 
         async def run() -> bool:
             try:
-                await reply.run(remark)
+                with self.log.witness.replying(offered):
+                    await reply.run(remark)
             finally:
                 self._reply = None
                 self._announce_idle()
@@ -389,7 +391,7 @@ class Session:
 
         self._idle_announced = False
         self._stopwatch.restart()
-        reply = Reply(self._cast, self.log, self._stopwatch, lambda: self.speaker, self._offered)
+        reply = Reply(self._cast, self.log, self._stopwatch, lambda: self.speaker, offered := self._offered)
         self._reply, self._offered = (reply, task := self._tasks.start(run())), None
         return task
 

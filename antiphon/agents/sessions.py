@@ -25,6 +25,7 @@ from antiphon.agents.models.protocol import Json
 from antiphon.agents.session import Session
 from antiphon.agents.store import SessionRecord, Store
 from antiphon.agents.versions import earlier_cast
+from antiphon.agents.witness import Witness
 
 RUN = "run"
 """The channel of a session with no user."""
@@ -35,14 +36,18 @@ VariablesFor = Callable[[Json], Mapping[str, str]]
 """What a stored version of the app may read as `${NAME}`."""
 HoldFor = Callable[[Session, bool], Hold]
 """Is also told whether this server holds the session already."""
+WitnessFor = Callable[[str, str, Log | None], Witness]
+"""Is given a company, an app, and the log of a session if it is for one."""
 
 
 class Sessions:
-    def __init__(self, store: Store, company: str, name: str, meter: Meter, hold_for: HoldFor) -> None:
+    def __init__(
+        self, store: Store, company: str, name: str, meter: Meter, hold_for: HoldFor, witness_for: WitnessFor
+    ) -> None:
         """Call `run_on` before anything else."""
         self._store, self._company, self._name = store, company, name
-        self._hold_for = hold_for
-        self.tab = Tab(meter, name)
+        self._hold_for, self._witness_for = hold_for, witness_for
+        self.tab = Tab(meter, name, witness=witness_for(company, name, None))
         """For what belongs to no one session."""
         self._version, self._definitions = "", dict[str, Json]()
         self._variables: VariablesFor = lambda _: {}
@@ -145,6 +150,7 @@ class Sessions:
         if not (session := self.live(record.id)):
             cast, fault = self._cast_for(record)
             log = Log(self._store, self._company, record, Standing(cast.app, record.user), events, self.tab.meter)
+            log.tab.witness = self._witness_for(self._company, self._name, log)
             self._live[record.id] = session = Session(record, cast, log)
             log.hold = self._hold_for(session, held)
             if fault:

@@ -21,6 +21,10 @@ class Sockets:
         self._open: dict[web.WebSocketResponse, _Open] = {}
         self.draining = False
 
+    @property
+    def count(self) -> int:
+        return len(self._open)
+
     @contextlib.asynccontextmanager
     async def accept(self, request: web.Request, socket: web.WebSocketResponse) -> AsyncIterator[Outbox]:
         await socket.prepare(request)

@@ -55,11 +55,13 @@ class HostLimits(ClientLimits):
     """How many runs may be working. The rest stay queued, and those that wait do not count."""
 
 
+_Key = Annotated[
+    Secret, checked(lambda key: len(key) >= 16, "should have 16 characters or more; `openssl rand -hex 16` makes one")
+]
+
+
 class Operator(Settings):
-    key: Annotated[
-        Secret,
-        checked(lambda key: len(key) >= 16, "should have 16 characters or more; `openssl rand -hex 16` makes one"),
-    ] = Field(repr=False)
+    key: _Key = Field(repr=False)
 
 
 class ServerConfig(Settings):
@@ -77,6 +79,12 @@ class ServerConfig(Settings):
     """Of the prices that apps state, for a company that has no plan."""
     operators: dict[Text, Operator] = {}
     """The people who may approve calls and take over conversations, each with their own key to the API."""
+    metrics_key: _Key | None = Field(default=None, repr=False)
+    """A bearer key that reads `/metrics`, and can do nothing else."""
+    keep_days: float | None = Field(default=None, gt=0, le=36_500)
+    """How long conversations and runs are kept, in an app that does not say. By default for ever."""
+    max_keep_days: float | None = Field(default=None, gt=0, le=36_500)
+    """None is kept for longer, whatever its app says."""
     console: Allowed = Allowed()
     """What apps that are made or changed in the console may use of this host."""
     sign_in: SignInSettings = SignInSettings()

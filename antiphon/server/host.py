@@ -16,6 +16,7 @@ from antiphon.server.config import ServerConfig
 from antiphon.server.database.store import SqlStore
 from antiphon.server.knowledge.libraries import Libraries
 from antiphon.server.models import Models
+from antiphon.server.monitoring.monitor import Monitor
 from antiphon.server.nodes.holds import Holds
 from antiphon.server.telephones import Telephones
 from antiphon.server.vault import Vault
@@ -33,6 +34,7 @@ class Host:
     models: Models
     libraries: Libraries
     calls: Calls
+    monitor: Monitor
     telephones: Telephones
     open_toolbox: Callable[[App, contextlib.AsyncExitStack], Awaitable[Toolbox]]
     tasks: Tasks

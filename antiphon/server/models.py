@@ -86,7 +86,9 @@ class Models:
             breaker = self._breakers[settings.local, settings.base_url, settings.model, settings.api_key, fence]
             first_output_s = settings.fallback_after_s if settings.fallback else None
             known_as = str(settings.local or settings.extra_body.get("model", settings.model))
-            choices[name] = Choice(name, model, breaker, first_output_s, source.is_reachable, known_as, settings.price)
+            choices[name] = Choice(
+                name, model, breaker, first_output_s, source.is_reachable, known_as, settings.price, settings.base_url
+            )
         models |= {name: Resilient([choices[each] for each in app.with_fallbacks(name)], screen) for name in choices}
         if screen:
             self._tasks.start(self._read_prompts(cast))

@@ -40,10 +40,13 @@ from antiphon.server.host import Host
 from antiphon.server.knowledge.libraries import Libraries
 from antiphon.server.messengers.hub import bot_trouble
 from antiphon.server.models import Models
+from antiphon.server.monitoring import logs
+from antiphon.server.monitoring.monitor import Monitor
 from antiphon.server.nodes.holds import Holds
 from antiphon.server.ports import Ports
 from antiphon.server.queue.feeding import Queue
 from antiphon.server.recordings import Recordings
+from antiphon.server.retention import Retention
 from antiphon.server.site import Site
 from antiphon.server.speech import call_capacity
 from antiphon.server.telephones import Telephones
@@ -74,6 +77,7 @@ class Server:
             raise AntiphonError("bad_settings", "The public URL should start with https:// or http://.")
         self._public_url = URL(public_url).with_query(None).with_fragment(None) if public_url else None
         self._db, self._config = db, (settings := read_config(config))
+        logs.keep_out(settings)
         self._tasks, self._tool_tasks, sockets = Tasks(), Tasks(), Sockets()
         self._served: dict[str, Served] = {}
         self._archive = Archive(self._served, DEFAULT, Recordings(Path(settings.recordings, DEFAULT)))
@@ -89,6 +93,7 @@ class Server:
             models=self._models,
             libraries=Libraries(),
             calls=self._calls,
+            monitor=Monitor(self._calls, sockets),
             telephones=self._telephones,
             open_toolbox=self._open_toolbox,
             tasks=self._tasks,
@@ -112,6 +117,7 @@ class Server:
         try:
             await store.node.join(store.engine.url)
             self._host.holds = Holds(store, self._tasks, self._calls.hang_up)
+            await self._host.monitor.open(store)
             await self._host.books.open(store)
             await self._companies.open()
             await self._begin_chores()
@@ -131,6 +137,7 @@ class Server:
             await company.close()
         await self._host.libraries.close()
         await self._models.close()
+        await self._host.monitor.close()
         store, self._host.store = self._host.store, None
         if store:
             await self._host.books.close()
@@ -233,6 +240,7 @@ class Server:
         await self._telephones.start(company.archive for company in self._companies)
         if self._host.store and not self._host.listening:
             self._host.listening = True
+            self._tasks.start(self._host.monitor.keep_timing_the_loop())
             self._tasks.start(self._host.holds.keep_adopting(self._companies.take_up))
             for company in self._companies:
                 await company.attend()
@@ -250,6 +258,8 @@ class Server:
         store.queue = Queue(store.engine, self._companies.do, settings, self._tasks)
         if await store.run(Queue.exists):
             self._start_queue()
+        retention = Retention(store, self._config, lambda: [company.archive for company in self._companies])
+        self._tasks.start(retention.keep_sweeping())
         for company in self._companies:
             await company.attend()
 

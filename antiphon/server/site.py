@@ -23,11 +23,13 @@ from antiphon.server.companies import directory
 from antiphon.server.companies.company import Company
 from antiphon.server.companies.directory import Companies
 from antiphon.server.host import Host
+from antiphon.server.monitoring import scraping
 
 
 class Site:
     def __init__(self, host: Host, companies: Companies, callers: Callers, sockets: Sockets) -> None:
         self._companies, self._callers, settings = companies, callers, host.config
+        self._monitor, self._metrics_key = host.monitor, settings.metrics_key
         self._entrance = Entrance(companies.default.archive, timedelta(days=settings.sign_in.days))
         ice_servers = [each.model_dump(exclude_none=True) for each in settings.ice_servers]
         network = Network(ice_servers, settings.webrtc.public_address, settings.webrtc.port_range)
@@ -38,7 +40,8 @@ class Site:
         )
 
     def routes(self, prefix: str) -> list[web.RouteDef]:
-        return [*self._routes(prefix), *self._routes(prefix + directory.PATH)]
+        metrics = scraping.route(prefix, self._monitor, self._callers, self._metrics_key)
+        return [metrics, *self._routes(prefix), *self._routes(prefix + directory.PATH)]
 
     def _routes(self, root: str) -> list[web.RouteDef]:
         declared = self._operations(self._companies.default)

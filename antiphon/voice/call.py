@@ -42,7 +42,7 @@ _Away = Literal["on_hold", "keying", "transferring"]
 class Call:
     def __init__(self, session: Session, line: Line, engines: Engines) -> None:
         self._session, self._standing, self._line, self._engines = session, session.log.standing, line, engines
-        self.joined = self._standing.seq
+        self.joined, self._witness = self._standing.seq, session.log.witness
         self._loop = asyncio.get_running_loop()
         self._tasks = Tasks()
         self._turns = Turns(self._loop.time())
@@ -97,6 +97,7 @@ class Call:
                 stages |= {"first_token": draft.first_output} if draft.first_output else {}
                 since = self._turns.turn_ended
                 draft.timing = Timing(**{f"{stage}_ms": round((at - since) * 1000) for stage, at in stages.items()})
+                self._witness.became_audible(draft, since)
             elif sense is Sense.AGENT_QUIET and has_sequel(self._standing, draft):
                 sense = Sense.AGENT_BREATHING
             self._signal(sense)
@@ -248,6 +249,7 @@ class Call:
             case Order.RESUME:
                 self._mouth.resume()
             case Order.CUT:
+                self._witness.barged_in(audible=bool(self._mouth.clause))
                 self._mouth.cut()
                 self._errands.put_nowait(self._session.interrupt)
             case Recognise(take):
@@ -267,6 +269,7 @@ class Call:
                 self._show(Caption("user", command.text))
                 self._hearing.release()
                 self._committing, self._stages["end_of_turn"] = self._committing + 1, self._loop.time()
+                self._witness.turn_ended(self._turns.turn_ended)
                 self._errands.put_nowait(lambda: self._commit(command))
             case Order.FILL if fillers := fillers_for(self._standing):
                 self._mouth.fill(fillers.phrases)
@@ -317,6 +320,8 @@ class Call:
         self._draft = self._session.draft(
             events.UserSaid(id="", text=start.text, spoken=True, continues=start.continues)
         )
+        if self._draft:
+            self._witness.drafted(self._draft)
         if self._draft and self._session.app.agents[self._draft.agent].speaks:
             self._mouth.prepare(self._draft)
 

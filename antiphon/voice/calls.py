@@ -1,6 +1,7 @@
 """The calls in progress on a server: at most one to a session, and no more than the server can carry."""
 
 import asyncio
+import collections
 import contextlib
 import logging
 from collections.abc import Awaitable, Callable, Iterator
@@ -22,10 +23,12 @@ log = logging.getLogger(__name__)
 class Calls:
     def __init__(self, most: int, recording_of: Callable[[Session], Path | None] = lambda _: None) -> None:
         """`recording_of` says where to record a call that begins now, if anywhere."""
-        self._most, self._recording_of, self._reserved = most, recording_of, 0
+        self.most, self._recording_of, self._reserved = most, recording_of, 0
         self._calls: dict[str, tuple[Line, asyncio.Task[None]]] = {}
         self._tasks = Tasks()
         self.draining = False
+        self.refusals = collections.Counter[str]()
+        """How many calls have been turned away, by the error's code."""
 
     def __len__(self) -> int:
         return len(self._calls)
@@ -36,12 +39,14 @@ class Calls:
     def check_room(self, session: Session | None = None) -> None:
         """For a new call. One that has passed this may still start once the server drains."""
         if self.draining and not (session and session.id in self._calls):
+            self.refusals["draining"] += 1
             raise AntiphonError("server_full", "This server is shutting down, and takes no new calls. Try again.")
         self._check_lines(session)
 
     def _check_lines(self, session: Session | None = None) -> None:
-        if len(self._calls) + self._reserved >= self._most and not (session and session.id in self._calls):
-            raise AntiphonError("server_full", f"All {self._most} lines are busy. Try again later.")
+        if len(self._calls) + self._reserved >= self.most and not (session and session.id in self._calls):
+            self.refusals["server_full"] += 1
+            raise AntiphonError("server_full", f"All {self.most} lines are busy. Try again later.")
 
     @contextlib.contextmanager
     def reserved(self) -> Iterator[None]:
@@ -96,7 +101,7 @@ class Calls:
             if not line.closed.is_set():
                 ready, path = loaded.result(), self._recording_of(session)
                 async with recorded(line, path) if path else contextlib.nullcontext(line) as used:
-                    with metered(session.log.tab):
+                    with metered(session.log.tab), session.log.witness.on_call():
                         await Call(session, used, ready).run()
         except AntiphonError as error:
             log.warning("Session %s: %s", session.id, error)

@@ -105,8 +105,9 @@ class Utterance:
             return None
         try:
             async with asyncio.timeout(_SYNTHESIS_S):
-                within = max(due - asyncio.get_running_loop().time(), 0)
-                audio = await self._synthesiser.synthesise(clause.words, within=within)
+                began = asyncio.get_running_loop().time()
+                audio = await self._synthesiser.synthesise(clause.words, within=max(due - began, 0))
+            self.draft.voiced = self.draft.voiced or (began, asyncio.get_running_loop().time())
             if audio.pcm:
                 return clause, audio.at_rate(self._rate).pcm
             cause = "it returned no audio"

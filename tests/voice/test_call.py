@@ -171,6 +171,7 @@ async def test_a_typed_message_during_a_call_interrupts_and_is_answered_aloud():
 @in_virtual_time
 async def test_hanging_up_in_any_state_leaves_nothing_running(hang_up_at):
     async with phone(lambda _: NUMBERS) as call:
+        chores = asyncio.all_tasks() - {call.call}
 
         async def talk():
             await call.says("Count for me.", at=1, to=2)
@@ -182,7 +183,7 @@ async def test_hanging_up_in_any_state_leaves_nothing_running(hang_up_at):
         call.line.hang_up()
         await call.until(hang_up_at + 2)
 
-        assert asyncio.all_tasks() - call.server._host.index._tasks._running == {asyncio.current_task()}
+        assert asyncio.all_tasks() <= chores
         assert all(NUMBERS.startswith(text) and text != NUMBERS for who, text in call.transcript if who == "agent")
 
 

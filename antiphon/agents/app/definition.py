@@ -55,7 +55,7 @@ class App(Settings):
             ("Triggers", ["triggers"]),
             ("Telephone", ["phone"]),
             ("Variables", ["vars", "secrets", "modes"]),
-            ("Privacy", ["pseudonymise", "recording"]),
+            ("Privacy", ["keep_days", "pseudonymise", "recording"]),
             ("Webhooks", ["webhook", "operator_webhook"]),
             ("Limits", ["max_steps", "timeout_s", "expires_s", "operator_wait_s"]),
             ("Phrases", ["phrases"]),
@@ -65,6 +65,7 @@ class App(Settings):
             "vars": "Session variables",
             "phone": "Telephone",
             "expires_s": "Idle time (seconds)",
+            "keep_days": "Keep conversations for (days)",
         },
     )
 
@@ -120,6 +121,8 @@ class App(Settings):
     """How long an agent's request for a person stands. Then the agent carries on."""
     expires_s: float | None = Field(default=None, gt=0, le=10**9)
     """A session ends when its user has done nothing for this long. By default never."""
+    keep_days: float | None = Field(default=None, gt=0, le=36_500)
+    """A conversation or a run is deleted this long after its last event. By default never, unless the host says."""
 
     _folder: Path = PrivateAttr(default=Path())
     _for_runs: bool = PrivateAttr(default=False)

@@ -24,6 +24,7 @@ class Attempt:
     known_as: str
     """Its provider's."""
     price: Price | None
+    base_url: str | None = None
     request: ModelRequest
     began: float
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
@@ -32,7 +33,12 @@ class Attempt:
     pieces: list[str] = field(default_factory=list)
     completion: Completion | None = None
     pictures: int = 0
-    failed: bool = False
+    fault: str | None = None
+    """The code or the class of what it raised."""
+
+    @property
+    def failed(self) -> bool:
+        return self.fault is not None
 
     def tokens(self) -> tuple[int, int, bool]:
         """Those in, those out, and whether they are an estimate."""

@@ -59,10 +59,14 @@ class Choice:
     known_as: str | None = None
     """Its provider's name for it."""
     price: Price | None = None
+    base_url: str | None = None
 
     async def stream(self, request: ModelRequest) -> AsyncIterator[str | Completion]:
         now, known_as = asyncio.get_running_loop().time, self.known_as or self.name
-        note(attempt := Attempt(model=self.name, known_as=known_as, price=self.price, request=request, began=now()))
+        attempt = Attempt(
+            model=self.name, known_as=known_as, price=self.price, base_url=self.base_url, request=request, began=now()
+        )
+        note(attempt)
         try:
             async for part in self.model.stream(request):
                 attempt.first_output = attempt.first_output or now()
@@ -71,8 +75,8 @@ class Choice:
                 else:
                     attempt.pieces.append(part)
                 yield part
-        except Exception:
-            attempt.failed = True
+        except Exception as error:
+            attempt.fault = error.code if isinstance(error, AntiphonError) else type(error).__name__
             raise
         finally:
             attempt.ended = now()

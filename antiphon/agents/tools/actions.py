@@ -66,7 +66,8 @@ class Actions:
     async def _attend(self, call: Call) -> None:
         try:
             while self._is_due(call) and self._log.hold.mine:
-                await self._move_on(call)
+                with self._log.witness.at_work():
+                    await self._move_on(call)
         except Exception:
             logger.exception("Session %s: the call of `%s` failed", self._log.session, call.request.name)
             cause = "the server failed"
@@ -104,7 +105,8 @@ class Actions:
 
         if await self._record(call, Phase.READY, events) and tool and call.phase is Phase.RUNNING:
             charge(tool, call, self._log)
-            outcome = await run_tool(self.cast, tool, call, self._log, in_doubt=False, speaker=self._speaker())
+            run = run_tool(self.cast, tool, call, self._log, in_doubt=False, speaker=self._speaker())
+            outcome = await self._log.witness.running(call, run)
             await self._record(call, Phase.RUNNING, lambda: [outcome])
 
     async def _recover(self, call: Call) -> None:
@@ -113,7 +115,7 @@ class Actions:
         if tool := await tool_for(self.cast, call):
             charge(tool, call, self._log)  # The first charge may have been lost with that process.
         if tool and tool.repeatable and may_run(tool, call, self._log):
-            outcome = await run_tool(self.cast, tool, call, self._log, in_doubt=True)
+            outcome = await self._log.witness.running(call, run_tool(self.cast, tool, call, self._log, in_doubt=True))
         await self._record(call, Phase.RUNNING, lambda: [outcome])
 
     async def _judge(self, call: Call) -> None:

@@ -15,6 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 
 from antiphon.agents.app.tools import Mcp
+from antiphon.agents.child import errors_of
 from antiphon.agents.fenced_http import PrivateAddressError, fenced
 from antiphon.agents.tools.http import auth_headers, client_options
 
@@ -47,7 +48,8 @@ async def open_transport(settings: Mcp, folder: Path, closing: contextlib.AsyncE
     command = sys.executable if settings.command == "python" else settings.command
     program = StdioServerParameters(command=command, args=settings.args, env=settings.env, cwd=folder)
     # `sys.stderr` may have been replaced by an object that a child cannot write to.
-    return stdio_client(program, errlog=sys.__stderr__ or sys.stderr)
+    errors = closing.enter_context(errors_of(f"The MCP server {Path(settings.command).name}"))
+    return stdio_client(program, errlog=errors or sys.__stderr__ or sys.stderr)
 
 
 def cause_of(error: BaseException, status: int) -> str:

@@ -45,6 +45,7 @@ class Switchboard:
             await self._check_parts(served)
         except AntiphonError as error:
             log.warning("A call to `%s` was turned away: %s", served.app.name, error)
+            served.calls.refusals[error.code] += error.code != "server_full"  # `check_room` counts that.
             return False
         return True
 

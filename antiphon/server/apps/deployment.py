@@ -22,6 +22,7 @@ from antiphon.server.billing.books import Account
 from antiphon.server.confinement.preparing import Prepared
 from antiphon.server.host import Host
 from antiphon.server.knowledge.libraries import AppLibrary
+from antiphon.server.monitoring import logs
 
 _SPARE_S = 60
 
@@ -64,6 +65,7 @@ class Deployment:
     async def changing_to(self, prepared: Prepared, library: AppLibrary | None = None) -> AsyncIterator[None]:
         """It is built first, and goes live if the block succeeds. With `library`, it opens none of its own."""
         app, parts = prepared.running, dict[str, _Part]()
+        logs.keep_out(app, prepared.variables)
         try:
             cast = await self._cast(app, parts, library)
             archive = self._archive
@@ -75,8 +77,8 @@ class Deployment:
             raise
         earlier, stale = self.served, set(self._parts.values()) - set(parts.values())
         meter = Account(self._host.books, archive.company)
-        hold_for = self._host.holds.hold_for
-        sessions = earlier.sessions if earlier else Sessions(archive.store, archive.company, app.name, meter, hold_for)
+        hooks = self._host.holds.hold_for, self._host.monitor.witness
+        sessions = earlier.sessions if earlier else Sessions(archive.store, archive.company, app.name, meter, *hooks)
         self._parts, self.prepared = parts, prepared
         sessions.run_on(cast, version, stored, prepared.variables_for)
         self.served = archive.apps[app.name] = self._served(cast, sessions)

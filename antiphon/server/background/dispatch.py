@@ -9,6 +9,7 @@ from croniter import croniter
 
 from antiphon.agents.app.definition import App
 from antiphon.agents.app.fixed_steps import Send, Wait
+from antiphon.agents.concern import concerning
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Delivered, Started
 from antiphon.agents.fence import Fence
@@ -51,6 +52,11 @@ class Dispatch:
 
     async def do(self, job: Json) -> float | None:
         """Returns in how many seconds to do it again, if at all."""
+        about = {"session": job["session"]} if job["kind"] not in ("schedule", "receive") else {}
+        with concerning(about | {"company": self._archive.company}):
+            return await self._do(job)
+
+    async def _do(self, job: Json) -> float | None:
         if job["kind"] == "schedule":
             await self._fire(job["app"], job["trigger"], datetime.fromisoformat(job["time"]))
             return None

@@ -14,6 +14,7 @@ from antiphon.agents.app.definition import App
 from antiphon.agents.app.file import load_app, warnings_in
 from antiphon.agents.errors import AntiphonError
 from antiphon.server.catalogue.definition import Language
+from antiphon.server.monitoring import logs
 
 _Command = Callable[..., None]
 _BUNDLED = Path(__file__).with_name("apps")
@@ -28,6 +29,8 @@ def _flag(name: str, text: str, **options: Any) -> Callable[[_Command], _Command
 _host = _flag("host", "The address to listen on.", default="127.0.0.1")
 _port = _flag("port", "The port to listen on; 0 picks a free one.", default=8080, type=click.IntRange(0, 65535))
 _db = _flag("db", "sqlite:///PATH or postgresql://…", default="sqlite:///antiphon.db", metavar="URL")
+_log_format = _flag("log-format", "Of the log, on standard error.", default="text", type=click.Choice(logs.FORMATS))
+_log_level = _flag("log-level", "The least that is logged.", default="warning", type=click.Choice(logs.LEVELS, False))
 
 
 class _Commands(click.Group):
@@ -43,7 +46,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="antiphon")
 def main() -> None:
     """Conversations with LLM agents, by voice and by text."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+    if click.get_current_context().invoked_subcommand not in ("serve", "demo"):
+        logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
 
 
 @main.command()
@@ -53,11 +57,23 @@ def main() -> None:
 @_db
 @_flag("public-url", "The address at which others reach the server, if it is behind a proxy.", metavar="URL")
 @_flag("config", "The host's settings.", type=_FILE, metavar="server.yaml")
-def serve(apps: tuple[Path, ...], host: str, port: int, db: str, public_url: str | None, config: Path | None) -> None:
+@_log_format
+@_log_level
+def serve(
+    apps: tuple[Path, ...],
+    host: str,
+    port: int,
+    db: str,
+    public_url: str | None,
+    config: Path | None,
+    log_format: str,
+    log_level: str,
+) -> None:
     """Serve apps until stopped. With none named, serve app.yaml if it is there.
 
     Those that were made in the console are always served.
     """
+    logs.set_up(log_format, log_level, db)
     loaded = [load_app(path) for path in apps or filter(Path.exists, [Path("app.yaml")])]
     from antiphon.server.cli import serving
 
@@ -68,8 +84,11 @@ def serve(apps: tuple[Path, ...], host: str, port: int, db: str, public_url: str
 @_host
 @_port
 @_db
-def demo(host: str, port: int, db: str) -> None:
+@_log_format
+@_log_level
+def demo(host: str, port: int, db: str, log_format: str, log_level: str) -> None:
     """Serve the bundled example, on the embedded model or on OPENAI_BASE_URL, OPENAI_API_KEY and OPENAI_MODEL."""
+    logs.set_up(log_format, log_level, db)
     from antiphon.server.cli import demonstration, serving
 
     app = demonstration.with_chosen_model(load_app(_BUNDLED / "demo" / "app.yaml"))

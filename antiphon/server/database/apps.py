@@ -21,6 +21,7 @@ apps = sa.Table(
     sa.Column("synced", sa.JSON(none_as_null=True)),
     sa.Column("conflicts", sa.JSON, nullable=False),
     sa.Column("layout", sa.JSON, nullable=False),
+    sa.Column("keep_days", sa.Float),  # The live revision's. It outlasts the app, as its conversations do.
 )
 # What people see as versions. `app_versions` has what sessions are pinned to, which is named by its content.
 revisions = sa.Table(
@@ -91,7 +92,8 @@ def write_app(db: sa.Connection, company: str, app: StoredApp, was: StoredApp | 
         except sa.exc.IntegrityError:
             raise AntiphonError("version_conflict", f"`{app.name}` has just been changed by someone else.") from None
     row = {"company": company, "name": app.name, "version": app.live.number, "synced": app.synced}
-    upsert(db, apps, row | {"conflicts": app.conflicts, "layout": app.layout})
+    keep_days = float(app.live.definition.get("keep_days") or 0) or None
+    upsert(db, apps, row | {"conflicts": app.conflicts, "layout": app.layout, "keep_days": keep_days})
 
 
 def delete_app(db: sa.Connection, company: str, name: str, draft: str) -> None:
@@ -102,6 +104,8 @@ def delete_app(db: sa.Connection, company: str, name: str, draft: str) -> None:
         db.execute(tables.passages.delete().filter_by(company=company).where(tables.passages.c.edition.in_(own)))
     for table in (revisions, tables.documents, tables.saved):
         db.execute(table.delete().filter_by(company=company).where(table.c.app.in_((name, draft))))
+    of_mail = tables.saved.c.app.startswith(f"{name}/", autoescape=True)
+    db.execute(tables.saved.delete().filter_by(company=company).where(of_mail))
 
 
 def waiting_sessions(db: sa.Connection, company: str, app: str) -> list[tuple[str, int]]:

@@ -18,6 +18,7 @@ from pydantic import Base64Bytes, BaseModel, JsonValue
 from pydantic_core import to_json
 
 from antiphon.agents.app.tools import Untrusted
+from antiphon.agents.child import errors_of
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.tools.protocol import OutcomeUnknownError, ToolError
 
@@ -57,11 +58,16 @@ class Process:
         command = (sys.executable, "-P", "-B", "-m", "antiphon.agents.tools.untrusted.child")
         # With pipes, asyncio would wait for every process that the tool has started and that still holds one.
         ours, theirs = socket.socketpair()
-        with theirs:
+        with theirs, errors_of("An untrusted tool") as errors:
             reader, writer = await asyncio.open_connection(sock=ours, limit=MAX_ANSWER_MB * 2**20)
             try:
                 process = await asyncio.create_subprocess_exec(
-                    *command, stdin=theirs.fileno(), stdout=theirs.fileno(), env=environment, start_new_session=True
+                    *command,
+                    stdin=theirs.fileno(),
+                    stdout=theirs.fileno(),
+                    stderr=errors,
+                    env=environment,
+                    start_new_session=True,
                 )
             except BaseException:
                 writer.close()

@@ -1,0 +1,89 @@
+"""Deletes the conversations and runs that have been kept for long enough, and the documents of bases long removed."""
+
+import asyncio
+import functools
+import logging
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, timedelta
+
+from antiphon.agents.errors import AntiphonError
+from antiphon.agents.events import Ended
+from antiphon.server.apps.drafts import SUFFIX
+from antiphon.server.archive import Archive, waiting
+from antiphon.server.config import ServerConfig
+from antiphon.server.database import ageing
+from antiphon.server.database.ageing import Aged
+from antiphon.server.database.reader import Reader
+from antiphon.server.database.shelf import Shelf
+from antiphon.server.database.store import SqlStore
+from antiphon.server.queue import backlog
+
+log = logging.getLogger(__name__)
+
+FIRST_S, EVERY_S = 10, 600
+
+
+class Retention:
+    def __init__(self, store: SqlStore, config: ServerConfig, archives: Callable[[], Iterable[Archive]]) -> None:
+        self._store, self._config, self._archives = store, config, archives
+
+    async def keep_sweeping(self) -> None:
+        await asyncio.sleep(FIRST_S)
+        while True:
+            try:
+                await self._store.node.alone("retention", lambda: self.sweep(datetime.now(UTC)))
+            except AntiphonError as error:
+                log.warning("Old sessions could not be deleted, and will be tried again: %s", error)
+            await asyncio.sleep(EVERY_S)
+
+    async def sweep(self, now: datetime) -> None:
+        """By what the database says of each app, so that it need not be served. Cancelling is safe."""
+        config, reader = self._config, Reader(self._store.engine.url)
+        try:
+            stated = await self._store.run(ageing.days_by_app)
+            archives = {archive.company: archive for archive in self._archives()}
+            for company, app in stated:
+                own = stated.get((company, app.removesuffix(SUFFIX))) or config.keep_days
+                if company in archives and (days := min(filter(None, (own, config.max_keep_days)), default=None)):
+                    cutoff = now - timedelta(days=days)
+                    await self._sweep_sessions(reader, archives[company], app, cutoff)
+                    await self._sweep_bases(reader, company, app, cutoff)
+        finally:
+            await reader.close()
+
+    async def _sweep_sessions(self, reader: Reader, archive: Archive, app: str, cutoff: datetime) -> None:
+        loop, after, deleted = asyncio.get_running_loop(), None, 0
+        find = functools.partial(ageing.aged_sessions, company=archive.company, app=app, cutoff=cutoff)
+        while batch := await reader.run(functools.partial(find, after=after)):
+            after, sending = (batch[-1].created_at, batch[-1].id), await reader.run(backlog.with_deliveries)
+            for each in batch:
+                if each.last_at < cutoff and each.id not in sending and not waiting(each.asking):
+                    began = loop.time()
+                    deleted += await self._delete(archive, each)
+                    await asyncio.sleep(loop.time() - began)  # Conversations have the database for half of the time.
+        if deleted:
+            log.info("%d old sessions of `%s` of `%s` were deleted", deleted, app, archive.company)
+
+    async def _delete(self, archive: Archive, aged: Aged) -> bool:
+        if (live := archive.live(aged.id)) and live.in_progress:
+            return False
+        try:
+            if not aged.outcome:
+                # This fails if its user has just come back, and otherwise no message is acknowledged after it.
+                ended = Ended(seq=aged.last_seq + 1, at=aged.last_at, reason="deleted")
+                await self._store.append(archive.company, aged.id, [ended])
+            await archive.delete(aged.id)
+        except AntiphonError as error:
+            if error.code not in ("session_conflict", "unknown_session"):
+                log.warning("Session %s is past its time, but could not be deleted: %s", aged.id, error)
+            return False
+        return True
+
+    async def _sweep_bases(self, reader: Reader, company: str, app: str, cutoff: datetime) -> None:
+        for base in await reader.run(lambda db: ageing.forsaken_bases(db, company, app, cutoff)):
+            shelf = Shelf(self._store, company, app, base)
+            ids = [each.id for each in await shelf.documents()]
+            for uploaded in (False, True):
+                await shelf.remove(ids, uploaded=uploaded)
+            await shelf.sweep()
+            await self._store.drop_copies()
