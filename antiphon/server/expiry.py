@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import logging
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
@@ -23,12 +24,19 @@ async def end_cut_calls(archive: Archive, channels: Collection[str], started: da
         await _end_quiet(archive, served, "interrupted", started, channels)
 
 
-async def end_waiting(archive: Archive, app: str) -> None:
-    """Of an app that is no longer served, so straight in the store."""
-    for session, last in await archive.store.run(lambda db: waiting_sessions(db, archive.company, app)):
-        events: list[Event] = [app_changed(APP_GONE), Ended(reason="app_changed")]
-        numbered = [event.model_copy(update={"seq": seq}) for seq, event in enumerate(events, last + 1)]
-        await archive.store.append(archive.company, session, numbered)
+async def end_waiting(archive: Archive, *apps: str) -> None:
+    """Of apps that are no longer served here, so straight in the store."""
+    for app in apps:
+        find = functools.partial(waiting_sessions, company=archive.company, app=app)
+        while waiting := await archive.store.run(find):
+            for session, last in waiting:
+                events: list[Event] = [app_changed(APP_GONE), Ended(reason="app_changed")]
+                numbered = [event.model_copy(update={"seq": seq}) for seq, event in enumerate(events, last + 1)]
+                try:
+                    await archive.store.append(archive.company, session, numbered)
+                except AntiphonError as error:
+                    if error.code != "session_conflict":  # Another node has written to it, so it is found again.
+                        raise
 
 
 async def keep_expiring(archive: Archive, served: Served) -> None:

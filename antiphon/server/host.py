@@ -21,6 +21,8 @@ from antiphon.server.nodes.holds import Holds
 from antiphon.server.telephones import Telephones
 from antiphon.server.vault import Vault
 from antiphon.server.watching.index import Index
+from antiphon.server.watching.overhearing import Overhearing
+from antiphon.server.watching.presence import Presence
 from antiphon.voice.calls import Calls
 
 
@@ -44,7 +46,9 @@ class Host:
     """While the server runs."""
     index: Index = field(init=False)
     holds: Holds = field(init=False)
-    """These two are set with the store."""
+    presence: Presence = field(init=False)
+    overhearing: Overhearing = field(init=False)
+    """These are set with the store."""
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
     draining: bool = False
     listening: bool = False

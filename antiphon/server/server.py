@@ -53,6 +53,8 @@ from antiphon.server.telephones import Telephones
 from antiphon.server.tools import open_toolbox
 from antiphon.server.vault import Vault
 from antiphon.server.watching.index import Index
+from antiphon.server.watching.overhearing import Overhearing
+from antiphon.server.watching.presence import Presence
 from antiphon.voice.calls import Calls
 
 _TOOLS_GRACE_S = 5
@@ -67,6 +69,7 @@ class Server:
         *,
         db: str = "sqlite:///antiphon.db",
         public_url: str | None = None,
+        node_url: str | None = None,
         config: Mapping[str, Any] | str | Path | None = None,
         preload_speech: bool = True,
         api_key: str | None = None,
@@ -76,6 +79,9 @@ class Server:
         if public_url and not is_http_url(public_url):
             raise AntiphonError("bad_settings", "The public URL should start with https:// or http://.")
         self._public_url = URL(public_url).with_query(None).with_fragment(None) if public_url else None
+        if node_url and not is_http_url(node_url):
+            raise AntiphonError("bad_settings", "The node's URL should start with http:// or https://.")
+        self._node_url = node_url
         self._db, self._config = db, (settings := read_config(config))
         logs.keep_out(settings)
         self._tasks, self._tool_tasks, sockets = Tasks(), Tasks(), Sockets()
@@ -120,6 +126,7 @@ class Server:
             await self._host.monitor.open(store)
             await self._host.books.open(store)
             await self._companies.open()
+            await self._follow_other_nodes(store)
             await self._begin_chores()
         except BaseException:
             await self.__aexit__()
@@ -207,7 +214,9 @@ class Server:
         for prefix in {"", self._public_url.path.rstrip("/") if self._public_url else ""}:
             self.mount(app, prefix)
             app.router.add_get(f"{prefix}/", self._to_first_page)
-        return await self._ports.open(app, host, port)
+        url = await self._ports.open(app, host, port)
+        self._telephones.listen_at(host, URL(url).port)
+        return url
 
     async def serve(self, *, host: str = "127.0.0.1", port: int = 8080) -> None:
         """Listen until cancelled."""
@@ -252,6 +261,14 @@ class Server:
     def _start_queue(self) -> None:
         if (store := self._archive.opened) and store.queue:
             store.queue.start()
+
+    async def _follow_other_nodes(self, store: SqlStore) -> None:
+        host = self._host
+        host.presence, host.overhearing = Presence(store, self._calls, self._tasks), Overhearing(store.node)
+        host.index.follow_other_nodes()
+        host.libraries.follow_other_nodes(store.node)
+        self._callers.keys.follow_other_nodes()
+        await self._telephones.join(self._node_url)
 
     async def _begin_chores(self) -> None:
         store, settings = self._archive.store, {"concurrency": self._config.limits.runs}

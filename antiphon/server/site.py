@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.channels import http
@@ -18,6 +20,7 @@ from antiphon.server.api import operations
 from antiphon.server.api.access import Caller
 from antiphon.server.api.listing import operations_of
 from antiphon.server.api.operations import Operation
+from antiphon.server.apps.drafts import SUFFIX
 from antiphon.server.background import webhook_triggers
 from antiphon.server.companies import directory
 from antiphon.server.companies.company import Company
@@ -41,7 +44,25 @@ class Site:
 
     def routes(self, prefix: str) -> list[web.RouteDef]:
         metrics = scraping.route(prefix, self._monitor, self._callers, self._metrics_key)
-        return [metrics, *self._routes(prefix), *self._routes(prefix + directory.PATH)]
+        routes = [*self._routes(prefix), *self._routes(prefix + directory.PATH)]
+        current = (
+            web.route(each.method, each.path, self._once_current(each.handler), **each.kwargs) for each in routes
+        )
+        return [metrics, *current]
+
+    def _once_current(self, handler: Any) -> Handler:
+        """What another node has just made is found here too, even before word of it has come."""
+
+        async def handle(request: web.Request) -> web.StreamResponse:
+            company, app = self._companies.may_know(request), request.match_info.get("app")
+            if not company or (app and (app not in company.archive.apps or app.endswith(SUFFIX))):
+                await self._companies.catch_up()
+            elif request.match_info.keys() & {"app", "session"}:
+                await self._companies.catch_up(company)
+            response: web.StreamResponse = await handler(request)
+            return response
+
+        return handle
 
     def _routes(self, root: str) -> list[web.RouteDef]:
         declared = self._operations(self._companies.default)
@@ -61,7 +82,10 @@ class Site:
         return company.operations
 
     async def _identify(self, request: web.Request, operation: Operation) -> Caller:
-        return await self._callers.identify(request, self._companies.of(request).name, operation)
+        caller = await self._callers.identify(request, self._companies.of(request).name, operation)
+        if operation.needs in ("review", "build", "host"):
+            await self._companies.catch_up()
+        return caller
 
     async def _trigger(self, request: web.Request) -> web.Response:
         try:

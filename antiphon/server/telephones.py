@@ -16,6 +16,7 @@ from antiphon.channels.twilio.carrier import TwilioCarrier
 from antiphon.server.archive import Archive
 from antiphon.server.config import ServerConfig
 from antiphon.server.expiry import end_cut_calls
+from antiphon.server.nodes.lines import Lines
 
 
 class Telephones:
@@ -25,11 +26,23 @@ class Telephones:
         """SIP and Asterisk listen for the apps in that archive alone."""
         self._archive, self._tasks, self._started = archive, tasks, False
         self.switchboard = Switchboard()
+        self._twilio = TwilioCarrier(archive.apps, self.switchboard, sockets)
+        self._lines: Lines | None = None
         self.carriers: list[Carrier] = [
-            TwilioCarrier(archive.apps, self.switchboard, sockets),
+            self._twilio,
             SipCalls(archive.apps, self.switchboard, config.sip),
             AsteriskCalls(archive.apps, self.switchboard, config.asterisk),
         ]
+
+    async def join(self, node_url: str | None) -> None:
+        """Share calls with the other nodes, if there can be any."""
+        if (store := self._archive.store).node.id:
+            self._twilio.book = self._lines = await Lines.open(store, node_url)
+            self._tasks.start(store.node.alone("lines", self._lines.keep_sweeping))
+
+    def listen_at(self, host: str, port: int | None) -> None:
+        if self._lines:
+            self._lines.listen_at(host, port)
 
     async def start(self, archives: Iterable[Archive]) -> None:
         if not self._started:

@@ -29,12 +29,18 @@ class Calls:
         self.draining = False
         self.refusals = collections.Counter[str]()
         """How many calls have been turned away, by the error's code."""
+        self.on_change: Callable[[str], None] = lambda _: None
+        """Is given the id of each session whose call has begun or ended."""
 
     def __len__(self) -> int:
         return len(self._calls)
 
     def __contains__(self, session_id: str) -> bool:
         return session_id in self._calls
+
+    @property
+    def has_room(self) -> bool:
+        return not self.draining and len(self._calls) + self._reserved < self.most
 
     def check_room(self, session: Session | None = None) -> None:
         """For a new call. One that has passed this may still start once the server drains."""
@@ -68,6 +74,7 @@ class Calls:
         self._check_lines(session)
         previous = self.hang_up(session)
         self._calls[session.id] = line, (task := self._tasks.start(self._run(session, line, engines, previous)))
+        self.on_change(session.id)
         return task
 
     def hang_up(self, session: Session) -> asyncio.Task[None] | None:
@@ -110,5 +117,6 @@ class Calls:
             line.hang_up()
             if self._calls[session.id][0] is line:
                 del self._calls[session.id]
+                self.on_change(session.id)
             loaded.cancel()
             await asyncio.gather(loaded, closed, return_exceptions=True)

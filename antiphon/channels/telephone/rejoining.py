@@ -24,7 +24,7 @@ LATE_S = 15
 """How long a carrier may take over a step, such as bringing a connection or saying how a call went."""
 TAIL = bytes(RATE // 5 * 2)
 """Silence that pushes the last word through the buffers downstream, before a connection is ended."""
-_TICKET_S = 60
+TICKET_S = 60
 
 
 async def first(*waits: Coroutine[Any, Any, object], within: float | None = None) -> None:
@@ -78,7 +78,7 @@ class RejoiningLine(PhoneLine, Generic[C]):
     async def attend(self, switchboard: Switchboard, channel: str, parties: Parties) -> None:
         """An inbound call, from before its first connection to its end."""
         try:
-            await first(self.closed.wait(), self.joined.wait(), within=_TICKET_S)
+            await first(self.closed.wait(), self.joined.wait(), within=TICKET_S)
             if self._connection and not await switchboard.converse(self.served, channel, self, parties):
                 await self.turn_away()
         finally:

@@ -64,7 +64,8 @@ class TwilioLine(RejoiningLine[_Stream]):
         return (self.routes / leaf).with_query(call=self.key, **query)
 
     def connect(self) -> str:
-        return twiml.stream(stream_url(self.routes), self.ticket)
+        named = {} if self.key == self.sid else {"call": self.key}
+        return twiml.stream(stream_url(self.routes), ticket=self.ticket, **named)
 
     async def carry(self, socket: web.WebSocketResponse, outbox: Outbox, start: Start) -> None:
         """Until the stream stops or the line closes. No verb follows a stream, so closing it ends the call."""

@@ -7,9 +7,10 @@ from yarl import URL
 _LEAST_RING_S = 5
 
 
-def stream(url: URL, ticket: str) -> str:
-    connect = Element("Connect")
-    SubElement(SubElement(connect, "Stream", url=str(url)), "Parameter", name="ticket", value=ticket)
+def stream(url: URL, **parameters: str) -> str:
+    noun = SubElement(connect := Element("Connect"), "Stream", url=str(url))
+    for name, value in parameters.items():
+        SubElement(noun, "Parameter", name=name, value=value)
     return _response(connect)
 
 

@@ -13,8 +13,8 @@ from antiphon.server.accounts.passwords import Passwords
 from antiphon.server.accounts.users import User, identities
 from antiphon.server.api.access import Role
 from antiphon.server.archive import Archive
-from antiphon.server.database import sealing
 from antiphon.server.database.companies import DEFAULT
+from antiphon.server.nodes.sealing import begin_sealing
 
 if TYPE_CHECKING:
     from antiphon.server.accounts.providers import Provider
@@ -115,7 +115,7 @@ class Entrance:
     async def _begin_sealing(self) -> None:
         store = self._archive.store
         try:
-            await store.run(lambda db: sealing.begin_sealing(db, store.vault))
+            await begin_sealing(store)
             await store.drop_copies()
         except AntiphonError as error:
             log.error("Secrets are not being encrypted. %s", error)

@@ -17,7 +17,8 @@ from antiphon.server.database import tables
 
 PREFIX = "ak_"
 REMEMBERED_S = 2
-"""How long another node may go on accepting a key that has been revoked."""
+"""How long a node that has missed the word may go on accepting a key that has been revoked."""
+_TOPIC = "keys"
 _USE_NOTED_EVERY = timedelta(minutes=1)
 
 api_keys = sa.Table(
@@ -70,7 +71,7 @@ class KeysInUse:
     async def find(self, token: str) -> Key | None:
         if not token.startswith(PREFIX):
             return None
-        # What is read while a key is being revoked goes into the memory that `forget` has dropped.
+        # What is read while a key is being revoked goes into the memory that `_forget` has dropped.
         known, token_hash, now = self._known, tokens.digest(token), asyncio.get_running_loop().time()
         key, until = known.get(token_hash, (None, now))
         if until <= now:
@@ -81,7 +82,15 @@ class KeysInUse:
                     self._tasks.start(self._note_use(key))
         return key
 
+    def follow_other_nodes(self) -> None:
+        self._archive.store.node.listen(_TOPIC, self._forget)
+
     def forget(self) -> None:
+        """On every node."""
+        self._forget()
+        self._archive.store.node.tell(_TOPIC)
+
+    def _forget(self) -> None:
         self._known = {}
 
     async def _note_use(self, key: Key) -> None:

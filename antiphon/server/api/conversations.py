@@ -97,7 +97,8 @@ class ConversationsApi:
         found, cursor = page_of(await index.find(wanted, cursors.read(query.cursor), query.limit + 1), query.limit)
         ids = [record.id for record, _ in found]
         matches = await index.matches(company, ids, terms) if terms else [None] * len(ids)
-        listed = [self._conversation(*each, match) for each, match in zip(found, matches, strict=True)]
+        elsewhere = await self._host.presence.elsewhere(ids)
+        listed = [self._conversation(*each, match, elsewhere) for each, match in zip(found, matches, strict=True)]
         return Conversations(conversations=listed, next=cursor, indexing=index.is_filling)
 
     async def watch_session(self, request: web.Request, query: bodies.Since) -> web.StreamResponse:
@@ -108,7 +109,7 @@ class ConversationsApi:
         key is revoked or the server stops.
         """
         record = await self._archive.record(request.match_info["session"])
-        news = follow(self._archive, record.id, min(query.after, _LAST_SEQ), self._host.stopping)
+        news = follow(self._archive, record.id, min(query.after, _LAST_SEQ), self._host)
         response = web.StreamResponse(headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
         response.content_type, response.charset = EVENT_STREAM, "utf-8"
         try:
@@ -124,8 +125,10 @@ class ConversationsApi:
                 request.transport.abort()
         return response
 
-    def _conversation(self, record: SessionRecord, digest: Digest, match: Json | None) -> Conversation:
-        on_call = record.id in self._host.calls
+    def _conversation(
+        self, record: SessionRecord, digest: Digest, match: Json | None, elsewhere: set[str]
+    ) -> Conversation:
+        on_call = record.id in self._host.calls or record.id in elsewhere
         return Conversation.model_validate(
             dict(bodies.Session.model_validate(record))
             | {"active_at": digest.at, "state": digest.state, "last": digest.shown or None, "match": match}

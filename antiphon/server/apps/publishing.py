@@ -1,84 +1,50 @@
-"""Keeps a company's apps in the database and running, one change at a time."""
+"""Changes a company's apps and variables, one change at a time on all the nodes together."""
 
 import asyncio
 import contextlib
 import dataclasses
-import logging
-from collections.abc import Callable, Mapping, Sequence
+import functools
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
-from pydantic import ValidationError
 
 from antiphon.agents.app.risks import warnings_for
 from antiphon.agents.app.settings import Mistake
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
-from antiphon.server.apps.definitions import MistakesError, definition_of, variables_in, without_secrets
-from antiphon.server.apps.deployment import Deployment
-from antiphon.server.apps.drafts import SUFFIX, Drafts
-from antiphon.server.apps.merging import changes, same
-from antiphon.server.apps.syncing import synced
-from antiphon.server.apps.variables import Variables
-from antiphon.server.archive import Archive
-from antiphon.server.confinement.preparing import Prepared, prepare, unedited
+from antiphon.server.apps.definitions import without_secrets
+from antiphon.server.apps.drafts import SUFFIX, Draft
+from antiphon.server.apps.merging import same
+from antiphon.server.apps.running import RunningApps
+from antiphon.server.confinement.preparing import Prepared
 from antiphon.server.database import apps as rows
 from antiphon.server.database.apps import Revision, StoredApp, Variable
+from antiphon.server.database.stamps import OvertakenError
 from antiphon.server.expiry import end_waiting
-from antiphon.server.host import Host
-from antiphon.server.knowledge.libraries import AppLibrary
 
-log = logging.getLogger(__name__)
+P = ParamSpec("P")
+T = TypeVar("T")
 
 MOST_APPS = 200
 
 
-class Apps:
-    def __init__(
-        self,
-        host: Host,
-        archive: Archive,
-        files: Mapping[str, Prepared],
-        deployment: Callable[[], Deployment],
-        check: Callable[[Prepared], None],
-        withdrawn: Callable[[str], None],
-    ) -> None:
-        """`check` refuses what would clash with another app, and `withdrawn` is told of one that is deleted."""
-        self._host, self._archive, self.files, self._check, self._withdrawn = host, archive, files, check, withdrawn
-        self.variables, self.changing = Variables(archive, host.vault), asyncio.Lock()
-        self._new_deployment, self._drafts = deployment, Drafts(deployment, host.tasks)
-        self.deployments: dict[str, Deployment] = {}
-        self.faults: dict[str, str] = {}
-        """Why each app that should be running is not."""
+def _in_turn(
+    change: Callable[Concatenate["Apps", P], Awaitable[T]],
+) -> Callable[Concatenate["Apps", P], Coroutine[Any, Any, T]]:
+    """It is checked against all that has been stored, and again if another node stores something first."""
 
-    async def start_files(self) -> None:
-        """Raises `AntiphonError` if one cannot run."""
-        for name, file in self.files.items():
+    async def in_turn(self: "Apps", /, *given: P.args, **named: P.kwargs) -> T:
+        async with self.changing:
             while True:
-                was = next(iter(await self.stored(name)), None)
-                app = await synced(file, was, self._start_with_file)
-                try:
-                    await self._write(app, was)
-                except AntiphonError as error:
-                    if error.code != "version_conflict":  # Another server is starting too.
-                        raise
-                else:
-                    break
+                await self._catch_up()
+                with contextlib.suppress(OvertakenError):
+                    return await change(self, *given, **named)
 
-    async def start_others(self) -> None:
-        for app in await self.stored():
-            if app.synced is None:
-                try:
-                    await self._start(await self.prepare(app.live.definition))
-                except AntiphonError as error:
-                    log.error("The app `%s` of `%s` cannot run: %s", app.name, self._archive.company, error)
-                    self.faults[app.name] = error.message
-                except Exception:
-                    log.exception("The app `%s` of `%s` cannot run", app.name, self._archive.company)
-                    self.faults[app.name] = "It could not be started; the server's log has the cause."
+    return in_turn
 
-    async def stored(self, name: str | None = None) -> list[StoredApp]:
-        return await self._archive.store.run(lambda db: rows.read_apps(db, self._archive.company, name))
 
+class Apps(RunningApps):
     async def one(self, name: str) -> StoredApp:
         if not (name.isprintable() and (found := await self.stored(name))):
             raise AntiphonError("unknown_app", f"There is no app `{name}`.")
@@ -88,25 +54,10 @@ class Apps:
         company, store = self._archive.company, self._archive.store
         return await store.run(lambda db: rows.read_revisions(db, company, name, up_to=up_to, limit=limit))
 
-    def library(self, name: str) -> AppLibrary:
-        return self.deployments[name].library if name in self.deployments else AppLibrary({})
-
-    async def prepare(self, definition: Json, more: Sequence[Variable] = ()) -> Prepared:
-        """Raises `MistakesError`. `more` are variables that are about to be stored."""
-        file = self.files.get(name) if isinstance(name := definition.get("name"), str) else None
-        values = {each.name: each.value for each in (*(await self.variables.opened()).values(), *more)}
-        if file and same(definition, definition_of(file.written)):
-            return await asyncio.to_thread(unedited, file, values, self._host.config.console)
-        try:
-            prepared = await asyncio.to_thread(prepare, definition, file, values, self._host.config.console)
-        except ValidationError as refusal:
-            raise MistakesError.of(refusal) from None
-        self._check(prepared)
-        return prepared
-
     async def warnings(self, prepared: Prepared) -> list[Mistake]:
         return await asyncio.to_thread(lambda: list(warnings_for(prepared.written, prepared.running)))
 
+    @_in_turn
     async def publish(
         self,
         definition: Json,
@@ -119,57 +70,62 @@ class Apps:
         variables: Sequence[Variable] = (),
     ) -> StoredApp:
         """Store it as the next version, with those variables, and run it. If anything fails, nothing has changed."""
-        async with self.changing:
-            name = (prepared := await self.prepare(definition, variables)).written.name
-            was = await self._replaced(name, is_new, after)
-            layout = (was.layout if was else {}) if layout is None else layout
-            definition, typed = without_secrets(definition, prepared.written, await self._taken(name, variables))
-            variables = [*variables, *(Variable(key, value, secret=True) for key, value in typed.items())]
-            if was and same(definition, was.live.definition) and not variables and name in self._archive.apps:
-                await self._write(app := dataclasses.replace(was, layout=layout), was)
-                return app
-            live = Revision(was.live.number + 1 if was else 1, definition, author, note)
-            app = dataclasses.replace(was or StoredApp(name, live), live=live, layout=layout)
-            if name not in self.files:
-                app = dataclasses.replace(app, synced=None)  # Whatever file it had, it now runs without.
-            async with self._deployment(name).changing_to(
-                await self.prepare(definition, variables) if typed else prepared
-            ):
-                await self._write(app, was, variables)
-            self.faults.pop(name, None)
+        name = (prepared := await self.prepare(definition, variables)).written.name
+        was = await self._replaced(name, is_new, after)
+        if self._over_own_file(was, definition)[1]:
+            cause = f"This node has another version of the file of `{name}` than the node that started last"
+            raise AntiphonError("version_conflict", f"{cause}, and the edit is where they differ. Try again later.")
+        layout = (was.layout if was else {}) if layout is None else layout
+        definition, typed = without_secrets(definition, prepared.written, await self._taken(name, variables))
+        variables = [*variables, *(Variable(key, value, secret=True) for key, value in typed.items())]
+        if was and same(definition, was.live.definition) and not variables and self._runs_well(name):
+            await self._write(app := dataclasses.replace(was, layout=layout), was)
             return app
+        live = Revision(was.live.number + 1 if was else 1, definition, author, note)
+        app = dataclasses.replace(was or StoredApp(name, live), live=live, layout=layout)
+        if name not in self.files:
+            app = dataclasses.replace(app, synced=None)  # Whatever file it had, it now runs without.
+        async with self._deployment(name).changing_to(await self.prepare(definition, variables) if typed else prepared):
+            await self._write(app, was, variables)
+        self.faults.pop(name, None)
+        return app
 
+    @_in_turn
     async def draft(self, definition: Json, user: Json) -> tuple[str, str]:
-        async with self.changing:
-            prepared = await self.prepare(definition)
-            return await self._drafts.run(prepared, self.library(prepared.running.name), user)
+        """In place of that app's last draft. Returns the name under which it is served, and a user token for it."""
+        prepared, draft = await self.prepare(definition), Draft(definition)
+        with self._stopping(draft.name):
+            stopped = await self._drafts.make_room(draft)
+            async with self._drafts.starting(draft, prepared, self.library(prepared.running.name)):
+                await self._commit(functools.partial(self._drafts.write, draft, stopped))
+        return draft.name, draft.token_for(user)
 
+    @_in_turn
     async def forget_conflicts(self, name: str) -> None:
-        async with self.changing:
-            await self._write(dataclasses.replace(was := await self.one(name), conflicts=[]), was)
+        await self._write(dataclasses.replace(was := await self.one(name), conflicts=[]), was)
 
+    @_in_turn
     async def delete(self, name: str) -> None:
-        async with self.changing:
-            await self.one(name)
-            if name in self.files:
-                raise AntiphonError("in_use", f"`{name}` comes from a file. Start the server without it first.")
-            await self._drafts.stop(name + SUFFIX)
-            if deployment := self.deployments.pop(name, None):
-                await deployment.withdraw()
-            for each in (name, name + SUFFIX):
-                await end_waiting(self._archive, each)
-            await self._archive.store.run(lambda db: rows.delete_app(db, self._archive.company, name, name + SUFFIX))
-            self.faults.pop(name, None)
-            self._withdrawn(name)
+        await self.one(name)
+        if name in self.files:
+            raise AntiphonError("in_use", f"`{name}` comes from a file. Start the server without it first.")
+        with self._stopping(name, name + SUFFIX):
+            await self._withdraw(name)
+            await end_waiting(self._archive, name, name + SUFFIX)
+            await self._commit(lambda db: rows.delete_app(db, self._archive.company, name, name + SUFFIX))
+        self._forget(name)
+        if self._archive.store.node.id:  # The others have been serving it until now.
+            await end_waiting(self._archive, name, name + SUFFIX)
 
     async def is_gone(self, name: str) -> bool:
         """Of an app that is not served: whether it never will be again."""
         company = self._archive.company
         return name.endswith(SUFFIX) or await self._archive.store.run(lambda db: rows.is_deleted(db, company, name))
 
+    @_in_turn
     async def set_variable(self, variable: Variable) -> None:
         """The apps that read it take it up. If one that is running could not, nothing changes."""
-        async with self.changing, contextlib.AsyncExitStack() as changing:
+        async with contextlib.AsyncExitStack() as changing:
             for app in await self.readers_of(variable.name):
                 try:
                     prepared = await self.prepare(app.live.definition, [variable])
@@ -184,42 +140,21 @@ class Apps:
                     self.faults.pop(app.name, None)
             await self._write(None, None, [variable])
 
+    @_in_turn
     async def delete_variable(self, name: str) -> None:
-        async with self.changing:
-            if readers := await self.readers_of(name):
-                raise AntiphonError("in_use", f"It is read by {', '.join(f'`{app.name}`' for app in readers)}.")
-            gone = rows.variables.delete().filter_by(company=self._archive.company, name=name)
-            if not await self._archive.store.run(lambda db: db.execute(gone).rowcount):
+        def delete(db: sa.Connection) -> None:
+            if not db.execute(rows.variables.delete().filter_by(company=self._archive.company, name=name)).rowcount:
                 raise AntiphonError("not_found", f"There is no variable `{name}`.")
+
+        if readers := await self.readers_of(name):
+            raise AntiphonError("in_use", f"It is read by {', '.join(f'`{app.name}`' for app in readers)}.")
+        await self._commit(delete)
 
     async def readers_of(self, variable: str) -> list[StoredApp]:
         return [app for app in await self.stored() if variable in self.company_variables_in(app)]
 
-    def company_variables_in(self, app: StoredApp) -> set[str]:
-        """What its file says reads the host's environment instead, and an app that is stopped reads nothing."""
-        if app.synced is not None and app.name not in self.files:
-            return set()
-        edits = changes(app.synced or {}, app.live.definition)
-        return set().union(*(variables_in(edit["after"]) for edit in edits))
-
-    async def _start(self, prepared: Prepared) -> None:
-        async with self._deployment(prepared.written.name).changing_to(prepared):
-            pass
-
-    async def _start_with_file(self, definition: Json) -> None:
-        """Raises `MistakesError` if the console's edits may be at fault."""
-        prepared = await self.prepare(definition)
-        try:
-            await self._start(prepared)
-        except AntiphonError as error:
-            if prepared.edited and error.code == "bad_settings":
-                raise MistakesError([((), error.message)]) from None
-            raise
-
-    def _deployment(self, name: str) -> Deployment:
-        if name not in self.deployments:
-            self.deployments[name] = self._new_deployment()
-        return self.deployments[name]
+    def _runs_well(self, name: str) -> bool:
+        return name in self._archive.apps and name not in self.faults
 
     async def _replaced(self, name: str, is_new: bool, after: int | None) -> StoredApp | None:
         if is_new:
@@ -239,15 +174,3 @@ class Apps:
             [*(self.files[name].variables if name in self.files else ()), *self._host.config.console.variables]
         )
         return {each.name: each.value if each.secret else None for each in known} | own
-
-    async def _write(self, app: StoredApp | None, was: StoredApp | None, variables: Sequence[Variable] = ()) -> None:
-        company, sealed = self._archive.company, await self.variables.sealed(variables)
-
-        def write(db: sa.Connection) -> None:
-            for variable in sealed:
-                rows.write_variable(db, company, variable)
-            if app:
-                rows.write_app(db, company, app, was)
-
-        if sealed or app is not was:
-            await self._archive.store.run(write)

@@ -9,6 +9,7 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.server.archive import Archive
 from antiphon.server.database import apps as rows
 from antiphon.server.database.apps import Variable
+from antiphon.server.nodes.sealing import begin_sealing
 from antiphon.server.vault import Vault
 
 log = logging.getLogger(__name__)
@@ -33,6 +34,9 @@ class Variables:
         """As they are to be stored."""
         if new and len({each.name for each in (*await self.stored(), *new)}) > MOST:
             raise AntiphonError("too_large", f"A company may have {MOST:,} variables; delete some that no app uses.")
+        store, has_secret = self._archive.store, any(each.secret for each in new)
+        if has_secret and store.node.id and not await asyncio.to_thread(self._vault.has_key):
+            await begin_sealing(store)  # So that a node which comes later without the key does not start.
         return [
             dataclasses.replace(each, value=await asyncio.to_thread(self._vault.seal, each.value))
             if each.secret

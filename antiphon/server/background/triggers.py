@@ -11,4 +11,5 @@ def watch_mail(archive: Archive, runs: Runs, served: Served, tasks: Tasks) -> No
         if trigger.imap and trigger.enabled:
             from antiphon.server.background.mail.watch import Watch  # Its libraries are slow to import.
 
-            tasks.start(Watch(archive, runs, served, name, trigger.imap).keep())
+            watch = Watch(archive, runs, served, name, trigger.imap)
+            tasks.start(archive.store.node.alone(f"mail/{archive.company}/{served.app.name}/{name}", watch.keep))

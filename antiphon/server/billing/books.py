@@ -29,6 +29,7 @@ _TICKS_BETWEEN_READS = 3
 # On SQLite a reply's own write may have to wait for one batch.
 _BATCH = 100
 _MOST_PROMPTS = 5000
+_TOPIC = "plans"
 
 
 def now() -> datetime:
@@ -66,6 +67,7 @@ class Books:
         self._store = store
         await self.flush()
         self._tick(1)
+        store.node.listen(_TOPIC, lambda: self._tasks.closed or self._tasks.start(self._flush()))
 
     async def close(self) -> None:
         if self._timer:
@@ -119,9 +121,10 @@ class Books:
         await self._tasks.finish(self._flush())
 
     async def change(self, work: Callable[[sa.Connection], None]) -> None:
-        """Change plans or subscriptions, with effect on this node at once."""
+        """Change plans or subscriptions, with effect at once."""
         assert self._store
         await self._store.run(work)
+        self._store.node.tell(_TOPIC)
         await self.flush()
 
     def _tick(self, number: int) -> None:

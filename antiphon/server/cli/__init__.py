@@ -56,28 +56,20 @@ def main() -> None:
 @_port
 @_db
 @_flag("public-url", "The address at which others reach the server, if it is behind a proxy.", metavar="URL")
+@_flag("node-url", "The address at which other nodes reach this one, if they cannot find it.", metavar="URL")
 @_flag("config", "The host's settings.", type=_FILE, metavar="server.yaml")
 @_log_format
 @_log_level
-def serve(
-    apps: tuple[Path, ...],
-    host: str,
-    port: int,
-    db: str,
-    public_url: str | None,
-    config: Path | None,
-    log_format: str,
-    log_level: str,
-) -> None:
+def serve(apps: tuple[Path, ...], log_format: str, log_level: str, **flags: Any) -> None:
     """Serve apps until stopped. With none named, serve app.yaml if it is there.
 
     Those that were made in the console are always served.
     """
-    logs.set_up(log_format, log_level, db)
+    logs.set_up(log_format, log_level, flags["db"])
     loaded = [load_app(path) for path in apps or filter(Path.exists, [Path("app.yaml")])]
     from antiphon.server.cli import serving
 
-    serving.serve(loaded, host=host, port=port, db=db, public_url=public_url, config=config)
+    serving.serve(loaded, **flags)
 
 
 @main.command()

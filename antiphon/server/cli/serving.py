@@ -33,11 +33,12 @@ def serve(
     port: int,
     db: str,
     public_url: str | None = None,
+    node_url: str | None = None,
     config: Path | None = None,
     first: Callable[[], Awaitable[None]] | None = None,
 ) -> None:
     """With `first`, that is done beforehand, and the addresses are printed only once the models are ready."""
-    server = Server(apps, db=db, public_url=public_url, config=config)
+    server = Server(apps, db=db, public_url=public_url, node_url=node_url, config=config)
 
     async def run() -> None:
         if first:

@@ -1,6 +1,7 @@
 """One company as it runs: its apps, its conversations, and the work that they leave."""
 
 import asyncio
+import functools
 from collections.abc import Callable, Mapping
 
 from antiphon.agents.tasks import Tasks
@@ -96,7 +97,9 @@ class Company:
         if expects_jobs(served.app):
             queue.start()
         self._keep_sweeping()
-        tasks.start(keep_expiring(self.archive, served))
+        if served.app.expires_s:
+            expire = functools.partial(keep_expiring, self.archive, served)
+            tasks.start(self.archive.store.node.alone(f"expiry/{self.name}/{served.app.name}", expire))
         if self.host.listening:
             queue.keep_schedules(self.name, served.app.name, schedules_of(served.app))
             watch_mail(self.archive, self.runs, served, tasks)

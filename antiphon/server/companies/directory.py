@@ -1,6 +1,8 @@
 """The server's companies, and which of them a request is for."""
 
 import asyncio
+import contextlib
+import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -11,16 +13,23 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
 from antiphon.channels.twilio.carrier import overflow_trouble
 from antiphon.server.apps.definitions import MistakesError
+from antiphon.server.apps.running import TOPIC
 from antiphon.server.archive import Archive
 from antiphon.server.companies.company import Company
 from antiphon.server.confinement.preparing import Prepared
 from antiphon.server.database import companies as rows
 from antiphon.server.database.companies import DEFAULT, CompanyRecord
+from antiphon.server.database.stamps import read_stamps
 from antiphon.server.host import Host
 from antiphon.server.messengers.hub import bot_trouble
+from antiphon.server.nodes.looking import Looking
 from antiphon.server.recordings import Recordings
 
+log = logging.getLogger(__name__)
+
 PATH = "/c/{company:[a-z0-9-]+}"
+LOOK_S = 10.0
+_PATIENCE_S = 5
 
 
 class Companies:
@@ -30,6 +39,8 @@ class Companies:
         self.default = Company(CompanyRecord(DEFAULT, ""), host, archive, files, self._check)
         self._all = {DEFAULT: self.default}
         self._by_host: dict[str, Company] = {}
+        self._looking = Looking(self._look, host.tasks)
+        self._catching_up: dict[Company, Looking] = {}
 
     def __iter__(self) -> Iterator[Company]:
         return iter(list(self._all.values()))
@@ -46,7 +57,7 @@ class Companies:
         """By its path, or else by its host."""
         if name := request.match_info.get("company"):
             return self.named(name)
-        return self._by_host.get(request.host.lower().partition(":")[0], self.default)
+        return self._by_host.get(_host_of(request), self.default)
 
     def own_url(self, company: Company) -> URL | None:
         """For people: its subdomain, if it has one. Carriers and messengers are given its path, which never changes."""
@@ -63,10 +74,37 @@ class Companies:
             await company.apps.start_others()
         self._host.models.expect_no_more()
         self._index()
+        if (node := self.default.archive.store.node).id:
+            node.listen(TOPIC, self._looking.hear)
+            node.after_gap(self._looking.hear)
+            self._host.tasks.start(self._looking.every(LOOK_S))
+
+    async def catch_up(self, company: Company | None = None) -> None:
+        """Wait a few seconds at most for other nodes' changes to take effect here.
+
+        With a company, for those to it that this node has heard of, which as a rule are none. Otherwise for all.
+        """
+        if self._host.store and self._host.store.node.id:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_PATIENCE_S):
+                    await (self._looking.done() if company else self._looking.afresh())
+                    for each, apps in list(self._catching_up.items()):
+                        if company in (each, None):
+                            await apps.done()
+
+    def may_know(self, request: web.Request) -> Company | None:
+        """As `of`, but None if it is for a company or a subdomain that this node has not heard of."""
+        if name := request.match_info.get("company"):
+            return self._all.get(name)
+        root, host = self._host.public_url, _host_of(request)
+        return self._by_host.get(host, None if root and host.endswith(f".{root.raw_host}") else self.default)
 
     async def create(self, record: CompanyRecord) -> Company:
         async with self._changing:
             await self.default.archive.store.run(lambda db: rows.write_company(db, record, is_new=True))
+            self._tell()
+            if earlier := self._all.get(record.name):  # Another node has deleted it.
+                await self._drop(earlier)
             company = await self._add(record)
             self._index()
             return company
@@ -75,6 +113,7 @@ class Companies:
         async with self._changing:
             company = self.named(record.name)
             await self.default.archive.store.run(lambda db: rows.write_company(db, record, is_new=False))
+            self._tell()
             company.record = record
             self._index()
 
@@ -87,13 +126,13 @@ class Companies:
                 await company.withdraw()
                 await company.archive.recordings.delete("")
                 await self.default.archive.store.run(lambda db: rows.delete_company(db, name))
-                del self._all[name]
-                self._index()
-                await company.close()
+                self._tell()
+                await self._close(company)
 
     async def do(self, job: Json) -> float | None:
         """The queue's handler."""
-        company = self._all.get(job.get("company", DEFAULT))
+        await self.catch_up(self._all.get(name := job.get("company", DEFAULT)))
+        company = self._all.get(name)
         return await company.dispatch.do(job) if company else None
 
     async def take_up(self, company: str, app: str, session: str) -> None:
@@ -101,6 +140,43 @@ class Companies:
         if company in self._all and (served := self._all[company].archive.apps.get(app)):
             await self._host.models.loaded()
             await (await served.sessions.resume(session, None)).advance()
+
+    def _tell(self) -> None:
+        self.default.archive.store.node.tell(TOPIC)
+
+    async def _look(self) -> None:
+        """Each company's apps catch up by themselves, so that one that is slow to start holds up no other's."""
+        async with self._changing:
+            records, stamps = await self.default.archive.store.run(
+                lambda db: (rows.read_companies(db), read_stamps(db))
+            )
+            stored = {record.name: record for record in records}
+            for company in self:
+                if (record := stored.get(company.name)) and record.created_at == company.record.created_at:
+                    company.record = record
+                elif company is not self.default:
+                    await self._drop(company)
+            for name in stored.keys() - self._all.keys():
+                try:
+                    await self._add(stored[name])
+                except AntiphonError as error:
+                    log.error("The company `%s` cannot be served by this node: %s", name, error)
+            self._index()
+            for company in self:
+                if company.apps.seen.stamp != stamps.get(company.name):
+                    self._catching_up.setdefault(company, Looking(company.apps.catch_up, self._host.tasks)).hear()
+
+    async def _drop(self, company: Company) -> None:
+        async with company.apps.changing:
+            await company.withdraw()
+            await self._close(company)
+        await company.archive.recordings.delete("")
+
+    async def _close(self, company: Company) -> None:
+        del self._all[company.name]
+        self._catching_up.pop(company, None)
+        self._index()
+        await company.close()
 
     async def _add(self, record: CompanyRecord) -> Company:
         archive = Archive({}, record.name, Recordings(Path(self._host.config.recordings, record.name)))
@@ -120,3 +196,7 @@ class Companies:
             raise MistakesError([(("channels", "telegram"), trouble)])
         if trouble := overflow_trouble(app):
             raise MistakesError([(("phone", "overflow"), trouble)])
+
+
+def _host_of(request: web.Request) -> str:
+    return request.host.lower().partition(":")[0]

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.sessions import RUN
 from antiphon.server.database import tables
@@ -43,6 +42,14 @@ variables = sa.Table(
     sa.Column("value", sa.Text, nullable=False),  # Encrypted, if it is secret.
     sa.Column("secret", sa.Boolean, nullable=False),
     sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+)
+drafts = sa.Table(
+    "drafts",
+    tables.metadata,
+    sa.Column("company", sa.String, primary_key=True),
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("content", sa.JSON, nullable=False),
+    sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
 )
 
 
@@ -85,12 +92,8 @@ def read_apps(db: sa.Connection, company: str, name: str | None = None) -> list[
 
 
 def write_app(db: sa.Connection, company: str, app: StoredApp, was: StoredApp | None) -> None:
-    """Raises with `version_conflict` if another has made a version since `was` was read."""
     if not was or was.live.number != app.live.number:
-        try:
-            db.execute(revisions.insert(), vars(app.live) | {"company": company, "app": app.name})
-        except sa.exc.IntegrityError:
-            raise AntiphonError("version_conflict", f"`{app.name}` has just been changed by someone else.") from None
+        db.execute(revisions.insert(), vars(app.live) | {"company": company, "app": app.name})
     row = {"company": company, "name": app.name, "version": app.live.number, "synced": app.synced}
     keep_days = float(app.live.definition.get("keep_days") or 0) or None
     upsert(db, apps, row | {"conflicts": app.conflicts, "layout": app.layout, "keep_days": keep_days})
@@ -99,6 +102,7 @@ def write_app(db: sa.Connection, company: str, app: StoredApp, was: StoredApp | 
 def delete_app(db: sa.Connection, company: str, name: str, draft: str) -> None:
     """With its versions, its knowledge, its store and its draft's. Its conversations stay."""
     db.execute(apps.update().filter_by(company=company, name=name).values(version=0, synced=None, layout={}))
+    db.execute(drafts.delete().filter_by(company=company, name=draft))
     for edition in (tables.documents.c.edition, tables.documents.c.wanted):
         own = sa.select(edition).filter_by(company=company, app=name)
         db.execute(tables.passages.delete().filter_by(company=company).where(tables.passages.c.edition.in_(own)))

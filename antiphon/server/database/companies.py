@@ -18,6 +18,7 @@ companies = sa.Table(
     sa.Column("title", sa.String, nullable=False),
     sa.Column("subdomain", sa.String),
     sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+    sa.Column("stamp", sa.BigInteger, nullable=False, server_default="0"),
     sa.Index("companies_by_subdomain", "subdomain", unique=True),
 )
 
@@ -46,7 +47,8 @@ def write_company(db: sa.Connection, record: CompanyRecord, *, is_new: bool) -> 
 
 
 def delete_company(db: sa.Connection, name: str) -> None:
-    """With all that it owns."""
+    """With all that it owns. Another node's change to its apps comes wholly before, or fails."""
+    db.execute(sa.select(companies.c.name).filter_by(name=name).with_for_update())
     for table in reversed(tables.metadata.sorted_tables):
         if "company" in table.c:
             db.execute(table.delete().filter_by(company=name))

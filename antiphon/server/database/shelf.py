@@ -5,7 +5,7 @@ import functools
 import hashlib
 import json
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -18,6 +18,7 @@ from antiphon.server.database.store import SqlStore, in_utc
 from antiphon.server.database.tables import documents, passages, uploads
 
 T = TypeVar("T")
+TOPIC = "knowledge"
 _AT_ONCE = 250
 
 
@@ -54,6 +55,17 @@ class Shelf:
 
     def id_of(self, name: str) -> str:
         return digest_of(*self._own.values(), name)
+
+    @property
+    def id(self) -> str:
+        return digest_of(*self._own.values())
+
+    def tell_others(self) -> None:
+        """That it has changed."""
+        self._store.node.tell(TOPIC, self.id)
+
+    async def alone(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        await self._store.node.alone(f"{TOPIC}/{self.id}", work)
 
     async def stamp(self) -> int:
         """It changes whenever a document does."""

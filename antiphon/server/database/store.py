@@ -94,6 +94,7 @@ class SqlStore:
             insert_new(db, tables.files, [_file_row(company, record.id, *each) for each in files])
 
         await self._run_with(company, jobs, insert)
+        self.node.tell(TOPIC, record.id, "changed")
         self._announce(record.id)
 
     async def load_session(self, company: str, session: str) -> SessionRecord | None:

@@ -256,3 +256,24 @@ passages = Table(
     # Of the model and the text that gave the vector, which can then be used again.
     Column("digest", String, nullable=False),
 )
+
+# These two are for several nodes, and hold only calls in progress.
+lines = Table(
+    "lines",
+    metadata,
+    Column("company", String, primary_key=True),
+    Column("app", String, primary_key=True),
+    Column("call", String, primary_key=True),
+    Column("node", BigInteger, nullable=False),
+    Column("address", String),
+    Column("ticket", String),  # This and `offer` are there until a node has taken it.
+    Column("offer", JSON(none_as_null=True)),
+    Column("created_at", DateTime(timezone=True), nullable=False),
+)
+
+presence = Table(
+    "presence",
+    metadata,
+    Column("session", String, primary_key=True),
+    Column("node", BigInteger, primary_key=True, autoincrement=False),
+)

@@ -109,6 +109,11 @@ class Base:
                 log.warning("Knowledge base `%s`: %s", self.name, error, exc_info=not isinstance(error, AntiphonError))
                 pause = min(2 * pause, _LONGEST_PAUSE_S)
 
+    def hear(self, shelf: str) -> None:
+        """Another node has changed that one."""
+        if shelf == self._shelf.id:
+            self._stirred.set()
+
     async def documents(self, **which: str) -> list[Document]:
         """One that is ready here can be found here, whichever node indexed it."""
         documents = await self._shelf.documents(**which)
@@ -137,6 +142,7 @@ class Base:
         if not document.uploaded:
             raise AntiphonError("forbidden", f"`{document.name}` is one of the app's own files; delete it there.")
         await self._shelf.remove([document.id], uploaded=True)
+        self._shelf.tell_others()
         await self._refresh()
         await self._shelf.sweep()
 

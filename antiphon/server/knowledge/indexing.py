@@ -65,10 +65,14 @@ class Indexer:
         ]
         for each in [] if before else documents:
             self._report(each.name, each.error, each.warning if each.is_settled else None)
-        due = [each for each in documents if not each.is_settled and each.wanted == self._edition(each)]
-        await self._index_all(sorted(due, key=lambda each: (not each.uploaded, each.size)), listing, publish)
+        if self._due(documents, listing):  # One node at a time, or each would pay for the same vectors.
+            await shelf.alone(lambda: self._index_all(listing, publish))
         await shelf.sweep()
         self._stamp = stamp
+
+    def _due(self, documents: Sequence[Document], listing: Listing) -> list[Document]:
+        own = (each for each in documents if self._has_content(each, listing) and each.wanted == self._edition(each))
+        return sorted((each for each in own if not each.is_settled), key=lambda each: (not each.uploaded, each.size))
 
     def _edition(self, document: Document) -> str:
         return digest_of(document.id, document.digest, self.recipe, self._language, _METHOD)
@@ -98,9 +102,8 @@ class Indexer:
                 "Knowledge base `%s`: not documents, so left out: %s%s", self._name, ", ".join(others[:_NAMED]), more
             )
 
-    async def _index_all(
-        self, due: Sequence[Document], listing: Listing, publish: Callable[[], Awaitable[None]]
-    ) -> None:
+    async def _index_all(self, listing: Listing, publish: Callable[[], Awaitable[None]]) -> None:
+        due = self._due(await self._shelf.documents(), listing)
         async with contextlib.AsyncExitStack() as stack:
             reader, bar = await stack.enter_async_context(Reader()), None
             if due and sys.stderr.isatty():
@@ -125,6 +128,7 @@ class Indexer:
                 finally:
                     advance(1)
                     self.progress = {}
+                self._shelf.tell_others()
                 await publish()
 
     async def _index(

@@ -6,6 +6,7 @@ import functools
 import itertools
 import os
 import re
+import weakref
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -19,12 +20,13 @@ from antiphon.agents.knowledge.embeddings.endpoint import EndpointEmbedder
 from antiphon.agents.knowledge.embeddings.local import LocalEmbedder
 from antiphon.agents.knowledge.library import Found, Question
 from antiphon.agents.tasks import Tasks
-from antiphon.server.database.shelf import Shelf
+from antiphon.server.database.shelf import TOPIC, Shelf
 from antiphon.server.database.store import SqlStore
 from antiphon.server.knowledge.base import Base
 from antiphon.server.knowledge.folders import Folders
 from antiphon.server.knowledge.veil import Veil
 from antiphon.server.loading import Loading
+from antiphon.server.nodes.node import Node
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,14 @@ class Libraries:
         self._searching = ThreadPoolExecutor(1, "search")
         self._local: dict[str, Embedder] = {}
         self._loading = asyncio.Lock()
+        self._bases = weakref.WeakSet[Base]()
+
+    def follow_other_nodes(self, node: Node) -> None:
+        def hear(shelf: str) -> None:
+            for base in self._bases:
+                base.hear(shelf)
+
+        node.listen(TOPIC, hear)
 
     async def open(
         self,
@@ -65,6 +75,7 @@ class Libraries:
             load = functools.partial(self._embedder, app, settings, language, own_veil, closing)
             shelf = Shelf(store, company, app.name, name)
             bases[name] = base = Base(name, settings, language, shelf, folders, load, self._searching, own_veil)
+            self._bases.add(base)
             title = f"knowledge base `{name}` of `{app.name}`"
             loadings.append(loading := Loading(title, "model_unavailable", base.sync, tasks))
             loading.start()

@@ -74,14 +74,15 @@ class Messengers:
 
     def start(self, served: Served, tasks: Tasks) -> None:
         """Take that app's messages for as long as those tasks last."""
-        channels = served.app.channels
+        channels, node = served.app.channels, self._archive.store.node
         if channels.has_messenger and not self._started:
             self._started = True
-            self._tasks.start(self._inbox.keep_sweeping())
+            self._tasks.start(node.alone(f"inbox/{served.company}", self._inbox.keep_sweeping))
         if channels.telegram:
             store = functools.partial(self._inbox.store, served.app.name, "telegram")
             webhook = f"{str(served.public_url or '').rstrip('/')}/apps/{served.app.name}/telegram"
-            tasks.start(receiving.keep_receiving(self._platforms.telegram(served), webhook, store))
+            receive = functools.partial(receiving.keep_receiving, self._platforms.telegram(served), webhook, store)
+            tasks.start(node.alone(f"telegram/{channels.telegram.bot_id}", receive))
         if channels.amocrm:
             tasks.start(self._connect(served))
 

@@ -11,6 +11,7 @@ from antiphon.agents.models.protocol import Json
 from antiphon.agents.session import Session
 from antiphon.channels.websocket.frames import frame_for
 from antiphon.server.archive import Archive
+from antiphon.server.host import Host
 
 _LOOK_EVERY_S = 2
 _CALL = {"__all__": {"id", "name", "arguments", "kind"}}
@@ -44,18 +45,20 @@ _SHOWN: dict[type, dict[str, Any]] = {
 }
 
 
-async def follow(archive: Archive, session_id: str, after: int, stop: asyncio.Event) -> AsyncGenerator[list[Json]]:
+async def follow(archive: Archive, session_id: str, after: int, host: Host) -> AsyncGenerator[list[Json]]:
     """What has happened since that event, then what happens; and an empty list every few seconds if nothing does.
 
     Raises with `unknown_session` once it has been deleted.
     """
     loop, stirred, news = asyncio.get_running_loop(), asyncio.Event(), list[Event | Notice]()
     followed: Session | None = None
-    on_call, look_at = None, 0.0
+    showing, look_at, is_held, on_call_elsewhere = _Showing(after), 0.0, False, False
 
     def hear(item: Event | Notice) -> None:
-        news.append(item)
-        stirred.set()
+        """The notices of another node come by the ear, whether or not the session is in memory."""
+        if isinstance(item, logged.Logged) or (followed and followed.log.hold.mine):
+            news.append(item)
+            stirred.set()
 
     def written(session: str) -> None:
         """A write means that it has come into memory, and that a reply may follow."""
@@ -65,35 +68,65 @@ async def follow(archive: Archive, session_id: str, after: int, stop: asyncio.Ev
     with contextlib.ExitStack() as always, contextlib.ExitStack() as in_memory:
         archive.store.followers.add(written)
         always.callback(archive.store.followers.discard, written)
-        (stopping := asyncio.create_task(stop.wait())).add_done_callback(lambda _: stirred.set())
+        (stopping := asyncio.create_task(host.stopping.wait())).add_done_callback(lambda _: stirred.set())
         always.callback(stopping.cancel)
-        while not stop.is_set():
+        ear = always.enter_context(host.overhearing.of(session_id, stirred.set))
+        while not host.stopping.is_set():
             stirred.clear()
-            stored: list[Event] = []
-            if loop.time() >= look_at or not archive.live(session_id):
-                look_at = loop.time() + _LOOK_EVERY_S
+            stored, overheard = list[Event](), ear.take()
+            was_held = is_held = is_held or ear.has_news or bool(overheard)
+            is_behind = any(seq > showing.after for seq, _ in overheard)
+            if loop.time() >= look_at or ear.has_news or is_behind or not (overheard or archive.live(session_id)):
+                look_at, ear.has_news = loop.time() + _LOOK_EVERY_S, False
                 await archive.record(session_id)
-                if not (archive.live(session_id) and not followed):
-                    stored = await archive.store.read(archive.company, session_id, after)
+                if archive.store.node.id:
+                    ear.ask()
+                    is_held, on_call_elsewhere = await host.presence.of(session_id)
+                if archive.store.node.id or not (archive.live(session_id) and not followed):
+                    stored = await archive.store.read(archive.company, session_id, showing.after)
             if (live := archive.live(session_id)) is not followed:
                 in_memory.close()
+                news.clear()
                 if followed := live:
-                    news[:] = followed.replay(after)
+                    for item in followed.replay(showing.after):
+                        hear(item)
                     in_memory.enter_context(followed.log.followed_by(hear))
-            shown: list[Json] = []
-            for item in [*news, *stored]:
-                if isinstance(item, logged.Logged):
-                    if item.seq != after + 1:  # It has been given; or it follows a gap, which the store will fill.
-                        continue
-                    after = item.seq
-                shown += _shown(item)
+            shown = showing.of([*news, *stored], overheard)
             news.clear()
-            if on_call != (on_call := bool(followed and followed.speaker)):
-                shown.append({"type": "presence", "on_call": on_call})
-            yield shown
+            if was_held and not (is_held or (followed and followed.replying)):
+                shown.append({"type": "idle"})
+            yield shown + showing.presence(on_call_elsewhere or bool(followed and followed.speaker))
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout_at(look_at):
                     await stirred.wait()
+
+
+class _Showing:
+    """What a watcher has been shown, so that each thing comes once and in its place."""
+
+    def __init__(self, after: int) -> None:
+        self.after, self._said = after, ""
+        self._on_call: bool | None = None
+
+    def of(self, items: list[Event | Notice], overheard: list[tuple[int, Json]]) -> list[Json]:
+        shown = self._following(overheard, self.after)
+        for item in items:
+            if not isinstance(item, logged.Logged):
+                shown += _shown(item)
+            elif item.seq == self.after + 1:  # Any other has been given; or follows a gap, which the store will fill.
+                self.after, self._said = item.seq, item.reply if isinstance(item, logged.AgentSaid) else self._said
+                shown += _shown(item) + self._following(overheard, item.seq)
+        return shown
+
+    def presence(self, on_call: bool) -> list[Json]:
+        was, self._on_call = self._on_call, on_call
+        return [{"type": "presence", "on_call": on_call}] * (was != on_call)
+
+    def _following(self, overheard: list[tuple[int, Json]], seq: int) -> list[Json]:
+        """Words that come after the whole of their reply are left out."""
+        due = [frame for at, frame in overheard if at <= seq]
+        del overheard[: len(due)]
+        return [frame for frame in due if frame.get("reply") != self._said]
 
 
 def _shown(item: Event | Notice) -> list[Json]:

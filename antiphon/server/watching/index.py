@@ -15,13 +15,16 @@ from antiphon.agents.tasks import Tasks
 from antiphon.server.database import digests
 from antiphon.server.database.digests import Digest, Place, Wanted
 from antiphon.server.database.reader import Reader
-from antiphon.server.database.store import SqlStore
+from antiphon.server.database.store import TOPIC, SqlStore
 from antiphon.server.watching import wording
 from antiphon.server.watching.digesting import digest_of, line_of
 
 _BATCH = 50
 _EVERY_S = 10
 _PATIENCE_S = 1
+_LEFT_S = 600
+"""How often one node looks for what a node that died had yet to take in."""
+_ASKED = "index"
 # While it fills in, it rests this many times as long as it works, since it shares the interpreter with calls.
 _REST = 2
 
@@ -37,6 +40,14 @@ class Index:
         store.followers.add(self._note)
         self._tasks.start(self._fill_in())
         self._tasks.start(self._keep_up())
+        self._grown_elsewhere: dict[str, None] = {}
+        """The latest last."""
+
+    def follow_other_nodes(self) -> None:
+        if (node := self._store.node).id:
+            node.listen(TOPIC, self._hear)
+            node.listen(_ASKED, lambda: self._tasks.closed or self._tasks.start(self._catch_up()))
+            self._tasks.start(node.alone(_ASKED, self._keep_finding_left))
 
     @property
     def is_filling(self) -> bool:
@@ -44,15 +55,26 @@ class Index:
 
     async def close(self) -> None:
         await self._tasks.close()
+        if self._store.node.id and not self._store.node.is_cut_off:  # There may be no next start.
+            with contextlib.suppress(AntiphonError, TimeoutError):
+                async with asyncio.timeout(_PATIENCE_S):
+                    await self._catch_up()
         await self._reader.close()
 
     async def find(self, wanted: Wanted, before: Place | None, limit: int) -> list[tuple[SessionRecord, Digest]]:
-        """Latest first, and with all that this server has stored so far, unless it `is_filling`."""
+        """Latest first, and with all that this server has stored so far, unless it `is_filling`.
+
+        Of other nodes' sessions it takes in the latest itself, and asks for the rest, which the next search has.
+        """
         if not self._asked.is_set():
             self._asked.set()
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(_PATIENCE_S):
                     await self._filled.wait()
+        if len(self._grown_elsewhere) == _BATCH:
+            self._store.node.tell(_ASKED)
+        self._grown.update(self._grown_elsewhere)
+        self._grown_elsewhere.clear()
         await self._tasks.finish(self._catch_up())
         found: list[tuple[SessionRecord, Digest]] = []
         while len(found) < limit:
@@ -79,6 +101,19 @@ class Index:
     def _note(self, session: str) -> None:
         self._grown.add(session)
         self._behind.set()
+
+    def _hear(self, session: str, kind: str, *_: object) -> None:
+        if kind == "changed":
+            (grown := self._grown_elsewhere).pop(session, None)
+            grown[session] = None
+            if len(grown) > _BATCH:
+                del grown[next(iter(grown))]
+
+    async def _keep_finding_left(self) -> None:
+        while True:
+            await asyncio.sleep(_LEFT_S)
+            with contextlib.suppress(AntiphonError):  # It has been logged.
+                await self._take_in_slowly(await self._lagging())
 
     async def _keep_up(self) -> None:
         while await self._behind.wait():
