@@ -25,6 +25,11 @@ class Sockets:
     def count(self) -> int:
         return len(self._open)
 
+    @property
+    def busy(self) -> bool:
+        """One may only carry another node's call."""
+        return not all(socket.closed for socket in self._open)
+
     @contextlib.asynccontextmanager
     async def accept(self, request: web.Request, socket: web.WebSocketResponse) -> AsyncIterator[Outbox]:
         await socket.prepare(request)

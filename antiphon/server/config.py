@@ -13,6 +13,7 @@ from antiphon.channels.sip.host import SipHost
 from antiphon.server.accounts.settings import SignInSettings
 from antiphon.server.billing.plans import Currency
 from antiphon.server.confinement.allowed import Allowed
+from antiphon.server.storage.settings import StorageSettings
 
 _ICE_URL = re.compile(r"(stuns?|turns?):[^\s/]+")
 
@@ -74,7 +75,9 @@ class ServerConfig(Settings):
     drain_s: float = Field(default=60, ge=0, allow_inf_nan=False)
     """How long calls, replies and tools in progress get to finish after SIGTERM."""
     recordings: Text = "recordings"
-    """The folder for calls' recordings."""
+    """The folder for calls' recordings. With a `storage`, each is there only until its call is over."""
+    storage: StorageSettings | None = None
+    """The folder or the bucket for files and recordings. Without one, files are kept in the database."""
     currency: Currency = "USD"
     """Of the prices that apps state, for a company that has no plan."""
     operators: dict[Text, Operator] = {}

@@ -19,7 +19,7 @@ async def drain(host: Host, companies: Companies, sockets: Sockets) -> None:
     try:
         async with asyncio.timeout(host.config.drain_s):
             await sockets.close_idle()
-            while _is_busy(host, companies):
+            while sockets.busy or _is_busy(host, companies):
                 await asyncio.sleep(_LOOK_S)
                 await sockets.close_idle()
     except TimeoutError:
@@ -30,5 +30,6 @@ def _is_busy(host: Host, companies: Companies) -> bool:
     return (
         len(host.calls) > 0
         or host.telephones.busy
+        or any(company.archive.recordings.busy for company in companies)
         or any(served.sessions.busy for company in companies for served in company.archive.apps.values())
     )

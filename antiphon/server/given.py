@@ -37,7 +37,12 @@ def read_config(config: Mapping[str, Any] | str | Path | None) -> ServerConfig:
             written, folder = ServerConfig.model_validate(dict(config or {})), Path()
     with _mistakes_named():
         resolved = resolve(written, folder, read_variables(folder))
-    return resolved.model_copy(update={"recordings": str((folder / resolved.recordings).absolute())})
+    if (storage := resolved.storage) and storage.folder:
+        storage = storage.model_copy(update={"folder": str((folder / storage.folder).absolute())})
+    recordings = (folder / resolved.recordings).absolute()
+    if storage and storage.folder and Path(storage.folder).resolve() == recordings.resolve():
+        raise AntiphonError("bad_settings", "storage.folder: should not be the folder of `recordings`")
+    return resolved.model_copy(update={"recordings": str(recordings), "storage": storage})
 
 
 @contextlib.contextmanager

@@ -49,6 +49,7 @@ from antiphon.server.recordings import Recordings
 from antiphon.server.retention import Retention
 from antiphon.server.site import Site
 from antiphon.server.speech import call_capacity
+from antiphon.server.storage.keeping import Storage
 from antiphon.server.telephones import Telephones
 from antiphon.server.tools import open_toolbox
 from antiphon.server.vault import Vault
@@ -124,6 +125,9 @@ class Server:
             await store.node.join(store.engine.url)
             self._host.holds = Holds(store, self._tasks, self._calls.hang_up)
             await self._host.monitor.open(store)
+            if self._config.storage:
+                store.storage = await asyncio.to_thread(Storage, self._config.storage, store)
+                self._tasks.start(store.storage.keep_sweeping())
             await self._host.books.open(store)
             await self._companies.open()
             await self._follow_other_nodes(store)
@@ -283,7 +287,7 @@ class Server:
     async def _open_toolbox(self, app: App, closing: contextlib.AsyncExitStack) -> Toolbox:
         return await open_toolbox(app, closing, Toolbox)
 
-    def _recording_of(self, session: inner.Session) -> Path | None:
+    def _recording_of(self, session: inner.Session) -> contextlib.AbstractContextManager[Path | None]:
         return self._companies.named(session.log.company).archive.recordings.new_path(session)
 
     async def _hang_up(self, *_: object) -> None:

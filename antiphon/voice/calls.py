@@ -5,6 +5,7 @@ import collections
 import contextlib
 import logging
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from antiphon.agents.errors import AntiphonError
@@ -21,8 +22,8 @@ log = logging.getLogger(__name__)
 
 
 class Calls:
-    def __init__(self, most: int, recording_of: Callable[[Session], Path | None] = lambda _: None) -> None:
-        """`recording_of` says where to record a call that begins now, if anywhere."""
+    def __init__(self, most: int, recording_of: Callable[[Session], AbstractContextManager[Path | None]]) -> None:
+        """`recording_of` says where to record a call that begins now, if anywhere. It is left once that is written."""
         self.most, self._recording_of, self._reserved = most, recording_of, 0
         self._calls: dict[str, tuple[Line, asyncio.Task[None]]] = {}
         self._tasks = Tasks()
@@ -93,6 +94,12 @@ class Calls:
             await asyncio.wait([task for _, task in calls], timeout=5)
         await self._tasks.close()
 
+    async def _talk(self, session: Session, line: Line, engines: Engines) -> None:
+        with self._recording_of(session) as path:
+            async with recorded(line, path) if path else contextlib.nullcontext(line) as used:
+                with metered(session.log.tab), session.log.witness.on_call():
+                    await Call(session, used, engines).run()
+
     async def _run(
         self,
         session: Session,
@@ -106,10 +113,7 @@ class Calls:
                 await asyncio.wait([previous])
             await asyncio.wait([loaded, closed], return_when=asyncio.FIRST_COMPLETED)
             if not line.closed.is_set():
-                ready, path = loaded.result(), self._recording_of(session)
-                async with recorded(line, path) if path else contextlib.nullcontext(line) as used:
-                    with metered(session.log.tab), session.log.witness.on_call():
-                        await Call(session, used, ready).run()
+                await self._talk(session, line, loaded.result())
         except AntiphonError as error:
             log.warning("Session %s: %s", session.id, error)
             session.log.announce(Trouble(error.code, error.message))

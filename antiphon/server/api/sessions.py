@@ -8,6 +8,7 @@ from antiphon.agents.session import Session
 from antiphon.channels import transfers, wire
 from antiphon.server.api import bodies, cursors, replies
 from antiphon.server.api.operations import BYTES, EVENT_STREAM, WAV, Operation
+from antiphon.server.api.playback import play
 from antiphon.server.archive import Archive, trigger_of
 from antiphon.server.audit import audit_of
 
@@ -134,7 +135,7 @@ class SessionsApi:
         record = await self._archive.record(request.match_info["session"])
         for recording in await self._archive.recordings.of(record.id):
             if recording.id == request.match_info["recording"]:
-                return web.FileResponse(recording.path, headers={"Content-Type": WAV, "Cache-Control": "no-store"})
+                return await play(request, recording, self._archive.store.storage)
         raise AntiphonError("unknown_file", "This session has no recording with that id, or it has expired.")
 
     async def _session(self, request: web.Request) -> Session:

@@ -58,6 +58,7 @@ class Company:
         store = self.host.store
         assert store
         self.archive.opened, self.archive.books = store, self.host.books
+        self.archive.recordings.store = store
         self.archive.notary = Notary(await store.run(lambda db: signing_key(db, store.vault, self.name)))
         await self.apps.start_files()
 
@@ -68,7 +69,9 @@ class Company:
             await deployment.attend()
 
     async def quieten(self) -> None:
-        await asyncio.gather(self._tasks.close(), *(each.quieten() for each in self._deployments))
+        await asyncio.gather(
+            self._tasks.close(), self.archive.recordings.close(), *(each.quieten() for each in self._deployments)
+        )
 
     async def withdraw(self) -> None:
         for deployment in self._deployments:

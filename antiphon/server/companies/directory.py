@@ -128,6 +128,7 @@ class Companies:
                 await self.default.archive.store.run(lambda db: rows.delete_company(db, name))
                 self._tell()
                 await self._close(company)
+                await self.default.archive.store.drop_copies()
 
     async def do(self, job: Json) -> float | None:
         """The queue's handler."""

@@ -1,11 +1,13 @@
 """The `Store` in SQL, run on threads of its own."""
 
 import asyncio
+import contextlib
 import dataclasses
 import hashlib
 import json
 import logging
-from collections.abc import Callable, Collection, Sequence
+import uuid
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
@@ -25,6 +27,8 @@ from antiphon.server.database.sealing import seal_callback
 from antiphon.server.database.writing import insert_new, write_events
 from antiphon.server.nodes.node import Node
 from antiphon.server.queue.feeding import Queue
+from antiphon.server.storage import ledger
+from antiphon.server.storage.keeping import Storage
 from antiphon.server.vault import Vault
 
 log = logging.getLogger(__name__)
@@ -49,6 +53,8 @@ class SqlStore:
         self.node = Node()
         self.queue: Queue | None = None
         """Without one, jobs are dropped."""
+        self.storage: Storage | None = None
+        """Without one, files are kept in their rows."""
         self.followers: set[Callable[[str], None]] = set()
         """Each is given a session's id once something has been added to its log. It must not block."""
 
@@ -91,9 +97,10 @@ class SqlStore:
             callback = record.callback and seal_callback(self.vault, record.callback)
             insert_new(db, tables.sessions, [row | {"callback": callback}])
             write_events(db, company, record.id, events)
-            insert_new(db, tables.files, [_file_row(company, record.id, *each) for each in files])
+            _insert_files(db, file_rows)
 
-        await self._run_with(company, jobs, insert)
+        async with self._file_rows(company, record.id, files) as file_rows:
+            await self._run_with(company, jobs, insert)
         self.node.tell(TOPIC, record.id, "changed")
         self._announce(record.id)
 
@@ -133,7 +140,9 @@ class SqlStore:
         await self.drop_copies()
 
     async def drop_copies(self) -> None:
-        """SQLite's write-ahead log holds what has been deleted or overwritten."""
+        """SQLite's write-ahead log holds what has been deleted or overwritten, and so may the storage."""
+        if self.storage:
+            self.storage.sweep_now()
         if self.engine.dialect.name == "sqlite":
             await self.run(lambda db: db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all())
 
@@ -195,21 +204,39 @@ class SqlStore:
 
     async def add_file(self, company: str, session: str, file: Attachment, content: bytes) -> None:
         def insert(db: sa.Connection) -> None:
-            if not db.execute(_records.filter_by(company=company, id=session)).first():
+            if not has_session(db, company, session):
                 raise AntiphonError("unknown_session", "The session has been deleted.")
-            insert_new(db, tables.files, [_file_row(company, session, file, content)])
+            _insert_files(db, rows)
 
-        await self.run(insert)
+        async with self._file_rows(company, session, [(file, content)]) as rows:
+            await self.run(insert)
 
     async def list_files(self, company: str, session: str) -> list[Attachment]:
         query = sa.select(tables.files.c.id, tables.files.c.about).filter_by(company=company, session=session)
         return await self.run(lambda db: [Attachment(id=row.id, **row.about) for row in db.execute(query)])
 
     async def read_file(self, company: str, file: str) -> bytes:
-        query = sa.select(tables.files.c.content).filter_by(company=company, id=file)
-        if (content := await self.run(lambda db: db.execute(query).scalar())) is None:
+        query = sa.select(tables.files.c.content, tables.files.c.object).filter_by(company=company, id=file)
+        if not (row := await self.run(lambda db: db.execute(query).first())):
             raise AntiphonError("unknown_file", "That file has been deleted.")
-        return bytes(content)
+        if not row.object:
+            return bytes(row.content)
+        if not self.storage:
+            raise AntiphonError("storage_failed", "That file is in a `storage`, and this server's settings name none.")
+        return await self.storage.objects.read(row.object)
+
+    @contextlib.asynccontextmanager
+    async def _file_rows(
+        self, company: str, session: str, files: Sequence[tuple[Attachment, bytes]]
+    ) -> AsyncIterator[list[dict[str, Any]]]:
+        """To be inserted within the block. Each try has keys of its own, so a failed one's sweeping spares the next."""
+        rows = [_file_row(company, session, *each) for each in files]
+        if not (self.storage and rows):
+            yield rows
+            return
+        contents = {f"{company}/{session}/{uuid.uuid4().hex}": row["content"] for row in rows}
+        async with self.storage.putting(contents):
+            yield [row | {"content": b"", "object": key} for row, key in zip(rows, contents, strict=True)]
 
     async def run_for_jobs(self, company: str, work: Callable[[sa.Connection], Sequence[Job]]) -> Sequence[Job]:
         """The jobs that it returns are added in the same transaction."""
@@ -249,6 +276,17 @@ class SqlStore:
 def read_events(db: sa.Connection, company: str, session: str, after: int) -> list[Event]:
     rows = db.execute(_events_after, {"company": company, "session": session, "after": after})
     return [_event.validate_python(row.data | {"seq": row.seq, "type": row.type}) for row in rows]
+
+
+def has_session(db: sa.Connection, company: str, session: str) -> bool:
+    return bool(db.execute(sa.select(tables.sessions.c.id).filter_by(company=company, id=session)).first())
+
+
+def _insert_files(db: sa.Connection, rows: list[dict[str, Any]]) -> None:
+    insert_new(db, tables.files, rows)
+    for row in rows:
+        if "object" in row:
+            ledger.give(db, row["object"], row["session"])
 
 
 def _file_row(company: str, session: str, file: Attachment, content: bytes) -> dict[str, Any]:

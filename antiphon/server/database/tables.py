@@ -85,8 +85,22 @@ files = Table(
     Column("session", String, nullable=False),
     Column("about", JSON, nullable=False),
     Column("content", LargeBinary, nullable=False),
+    Column("object", String),  # Its key in the storage, if its content is there instead.
     ForeignKeyConstraint(["session"], ["sessions.id"], name="files_session", ondelete="CASCADE"),
     Index("files_by_session", "session"),
+)
+
+# What the storage holds. A row has to outlive its session and its company, until its object has been deleted.
+objects = Table(
+    "objects",
+    metadata,
+    Column("key", String, primary_key=True),
+    Column("session", String),
+    Column("expires_at", DateTime(timezone=True)),
+    Column("putting_until", DateTime(timezone=True)),
+    ForeignKeyConstraint(["session"], ["sessions.id"], name="objects_session", ondelete="SET NULL"),
+    Index("objects_by_session", "session"),
+    Index("objects_by_expiry", "expires_at"),
 )
 
 # Operators' confirmations. `seq` and `decision` are the events that asked and decided.

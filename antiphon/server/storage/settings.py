@@ -1,0 +1,44 @@
+"""The `storage` of `server.yaml`."""
+
+import re
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from antiphon.agents.app.settings import HttpUrl, Secret, Settings, Text, checked, refuse
+
+_NAME = r"(?!\.+(/|$))[A-Za-z0-9._-]+"
+_Name = Annotated[str, checked(re.compile(_NAME).fullmatch, "should have only letters, digits, dots, `-` and `_`")]
+_Prefix = Annotated[str, checked(re.compile(f"{_NAME}(/{_NAME})*/?").fullmatch, "should be like antiphon/live")]
+
+
+class StorageSettings(Settings):
+    folder: Text | None = None
+    """A folder that every node can reach, in place of a bucket."""
+    bucket: _Name | None = None
+    """An S3-compatible bucket, which has to exist."""
+    endpoint: HttpUrl | None = None
+    """The service's address, without the bucket. By default Amazon's for the region."""
+    region: _Name = "us-east-1"
+    """The bucket's region."""
+    prefix: _Prefix | None = None
+    """What every key in the bucket begins with."""
+    access_key_id: Text | None = None
+    """With `secret_access_key`, the bucket's credentials."""
+    secret_access_key: Secret | None = Field(default=None, repr=False)
+    """The secret of `access_key_id`."""
+    host_credentials: bool = False
+    """In place of the keys: take them from the AWS_ variables, or ask AWS for those of this pod, task or machine."""
+
+    @model_validator(mode="after")
+    def _is_one_place(self) -> Self:
+        keys = ("access_key_id", "secret_access_key")
+        if self.folder:
+            refuse(((key,), "is for a bucket, not a `folder`") for key in sorted(self.model_fields_set - {"folder"}))
+        elif not self.bucket:
+            refuse([((), "needs a `folder` or a `bucket`")])
+        elif self.host_credentials:
+            refuse(((key,), "does not go with `host_credentials`") for key in keys if getattr(self, key))
+        else:
+            refuse(((), f"needs `{key}`, or `host_credentials: true`") for key in keys if not getattr(self, key))
+        return self
