@@ -133,8 +133,8 @@ class Recordings:
                     await self._remove(recording)
                 else:
                     self._strangers.add(recording)
-            elif self.store.storage and await asyncio.to_thread(recording.path.exists):
-                async with self.store.storage.putting({recording.key: recording.path}):
+            elif (storage := self.store.storage) is not None and await asyncio.to_thread(recording.path.exists):
+                async with storage.putting({recording.key: recording.path}):
                     await self._remove(recording)
             self._own.discard(recording)
         finally:

@@ -96,6 +96,7 @@ async def test_a_caller_comes_back_from_a_transfer_while_the_next_gets_the_overf
         assert await office.ended() == "end_call"
 
 
+@pytest.mark.parametrize("db", ["sqlite", "postgresql"], indirect=True)
 async def test_a_call_that_twilio_has_announced_still_gets_its_stream(serve):
     async with FakeTwilio() as twilio:
         await (office := Office(serve, twilio)).open()

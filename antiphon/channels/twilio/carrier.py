@@ -59,6 +59,8 @@ class TwilioCarrier(Carrier):
         self._lines: dict[tuple[Sessions, str], TwilioLine] = {}
         """By an app's sessions, since two companies may use one name."""
         self._tasks, self._closing = Tasks(), asyncio.Event()
+        self._offered: set[str] = set()
+        """Calls just announced here, whose streams may have no other node to come to."""
         self.book: LineBook | None = None
         """Where there may be several nodes."""
 
@@ -77,7 +79,7 @@ class TwilioCarrier(Carrier):
 
     @property
     def busy(self) -> bool:
-        return self._tasks.busy
+        return self._tasks.busy or bool(self._offered)
 
     def whereabouts(self, served: Served, root: str) -> str:
         return f"Twilio's voice webhook for {served.app.name} is {root}twilio/voice"
@@ -132,6 +134,8 @@ class TwilioCarrier(Carrier):
             if self.book:  # It is kept wherever its stream comes to, so that its audio need not be passed on.
                 details = {"parties": dataclasses.asdict(parties), "caller_id": caller_id}
                 line.ticket = await self.book.offer(served, parties.id, line.ticket, details)
+                self._offered.add(parties.id)
+                asyncio.get_running_loop().call_later(_START_S, self._offered.discard, parties.id)
             else:
                 self._keep(line, line.attend(self._switchboard, self.channel, parties))
         return _xml(line.connect())
@@ -170,6 +174,7 @@ class TwilioCarrier(Carrier):
         with contextlib.suppress(AntiphonError):  # The store has logged it.
             if self.book and (details := await self.book.take(served, sid, ticket)):
                 line = TwilioLine(served, _routes(served, request), sid, details["caller_id"])
+                self._offered.discard(sid)
                 self._keep(line, line.attend(self._switchboard, self.channel, Parties(**details["parties"])))
                 return line
         return None

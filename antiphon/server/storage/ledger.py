@@ -48,4 +48,4 @@ def forget(db: sa.Connection, keys: Collection[str]) -> None:
 
 
 def _insert(db: sa.Connection) -> sqlite.Insert | postgresql.Insert:
-    return (sqlite if db.dialect.name == "sqlite" else postgresql).insert(objects)
+    return sqlite.insert(objects) if db.dialect.name == "sqlite" else postgresql.insert(objects)
