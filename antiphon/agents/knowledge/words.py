@@ -2,19 +2,13 @@
 
 import functools
 import re
-import unicodedata
 import zlib
-from collections.abc import Callable
 
-import Stemmer
+from antiphon.agents.stems import OTHER_SCRIPTS, folded, stem
 
 # Chinese and Japanese have no spaces, so each character is a word. Indic vowel signs are not `\w`.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|(?:[^\W_\u3040-\u30ff\u3400-\u9fff]|[\u0900-\u0963\u0966-\u0dff])+")
 _CONTRACTION = re.compile(r"(?<=[a-z])(n['’]t|['’](s|re|ve|ll|d|m))\b")
-_FOLDED = str.maketrans({"ё": "е", "\u0301": None, "\u00ad": None})
-_RUSSIAN = re.compile("[а-я]")
-_CYRILLIC_LANGUAGES = ("ru", "sr", "uk", "be", "bg", "mk", "kk")
-_OTHER_SCRIPTS = (*_CYRILLIC_LANGUAGES, "ar", "el", "fa", "he", "hi", "hy", "ja", "ko", "ne", "ta", "yi", "zh")
 
 # Ready-made lists drop words that customers ask about, such as "open", "order", "work" and «время».
 _GRAMMAR = {
@@ -33,7 +27,7 @@ _GRAMMAR = {
 
 
 def spelt(text: str) -> list[str]:
-    return _WORD.findall(_CONTRACTION.sub("", unicodedata.normalize("NFKC", text).casefold().translate(_FOLDED)))
+    return _WORD.findall(_CONTRACTION.sub("", folded(text)))
 
 
 def meaningful(text: str, language: str) -> list[str]:
@@ -53,23 +47,10 @@ def codes(text: str, language: str) -> list[int]:
 
 @functools.cache
 def _grammar(language: str) -> frozenset[str]:
-    english = language == "en" or language in _OTHER_SCRIPTS
+    english = language == "en" or language in OTHER_SCRIPTS
     return frozenset(f"{_GRAMMAR['ru']} {_GRAMMAR['en'] * english}".split())
 
 
 @functools.lru_cache(20_000)
 def _term(word: str, language: str) -> int:
-    """Documents in other scripts hold English terms, and an English app may hold Russian documents."""
-    if word.isascii() and language in _OTHER_SCRIPTS and language != "sr":
-        language = "en"
-    elif _RUSSIAN.match(word) and language not in _CYRILLIC_LANGUAGES:
-        language = "ru"
-    return zlib.crc32(_stemmer(language)(word).encode())
-
-
-@functools.cache
-def _stemmer(language: str) -> Callable[[str], str]:
-    try:
-        return Stemmer.Stemmer({"nb": "no", "nn": "no"}.get(language, language), 0).stemWord  # type: ignore[no-any-return]
-    except KeyError:
-        return str
+    return zlib.crc32(stem(word, language).encode())

@@ -12,9 +12,7 @@ _SIGNS = {
     "-": "dash|hyphen|дефис|тире",
     "@": "at|собака|собачка",
 }
-_DOT, _JOINT = (
-    rf"(?: [\[(]?(?:{'|'.join(_SIGNS[sign] for sign in signs)})[\])]? |[{signs}])" for signs in (".", "._-")
-)
+_JOINT = rf"(?: [\[(]?(?:{'|'.join(_SIGNS[sign] for sign in '._-')})[\])]? |[._-])"
 _ENDINGS = "com|org|net|edu|gov|info|biz|io|co|uk|us|ca|au|de|fr|eu|ie|ru|by|kz|ру|ком|рф|нет|орг"
 _AT = re.compile(rf"(?<=\w),? (?:[\[(]?(?:{_SIGNS['@']})[\])]?|@),? (?=\w)|@(?=\w)", re.IGNORECASE)
 _DOMAIN = re.compile(rf"(?:(?:g |hot |джи )?\w{{1,63}}{_JOINT}){{1,4}}(?<![_-])(?:{_ENDINGS})\b", re.IGNORECASE)

@@ -1,22 +1,18 @@
 """Which groups of tools are in an agent's prompt: those last fetched, used or spoken of, as the log has it."""
 
 import functools
-import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-
-import Stemmer
 
 from antiphon.agents.app.groups import WORD
 from antiphon.agents.events import UserSaid
 from antiphon.agents.flow.calls import Call
 from antiphon.agents.flow.standing import Standing
+from antiphon.agents.stems import folded, stem
 from antiphon.agents.tools.builtin import FETCH_TOOLSET
 from antiphon.agents.tools.protocol import Tool
 
 # Messages, and rounds of calls. It keeps the cost of a turn flat in a long session.
 _LOOKING_BACK = 50
-_CYRILLIC = re.compile("[а-я]")
 
 
 def loaded_groups(standing: Standing, groups: Mapping[str, Sequence[Tool]], parent: Call | None, most: int) -> set[str]:
@@ -54,26 +50,10 @@ def _matched(text: str, keywords: tuple[tuple[str, tuple[str, ...]], ...], langu
 
 def _stems(text: str, language: str) -> str:
     """With a space on each side of each, except in the languages that are written without."""
-    words = WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("ё", "е"))
+    words = WORD.findall(folded(text))
     if language in ("zh", "ja", "th"):
         return "".join(words)
-    stemmers = (_stemmer(_language_of(word, language)) for word in words)
-    return f" {' '.join(each.stemWord(word) if each else word for each, word in zip(stemmers, words, strict=True))} "
-
-
-def _language_of(word: str, language: str) -> str:
-    """Russian and English words turn up in each other's talk, and their alphabets give them away."""
-    if language not in ("en", "ru"):
-        return language
-    return "ru" if _CYRILLIC.search(word) else "en"
+    return f" {' '.join(stem(word, language) for word in words)} "
 
 
 _keyword = functools.lru_cache(4096)(_stems)
-
-
-@functools.cache
-def _stemmer(language: str) -> Stemmer.Stemmer | None:
-    try:
-        return Stemmer.Stemmer(language)
-    except KeyError:
-        return None
