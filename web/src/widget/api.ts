@@ -46,6 +46,6 @@ declare global {
   }
   interface Window {
     /** Each function pushed here is given the floating element, at once or when the script has made it. */
-    antiphonReady?: { push(use: (chat: AntiphonChat) => void): unknown };
+    antiphonReady?: ((chat: AntiphonChat) => void)[] | { push(use: (chat: AntiphonChat) => void): unknown };
   }
 }
