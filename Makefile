@@ -17,7 +17,7 @@ WEB_TOOLS := web/node_modules/.package-lock.json
 PAGE := antiphon/channels/static/index.html
 PAGE_SOURCES := hatch_build.py web/index.html web/console/index.html $(wildcard web/*.json web/*.ts) $(shell find web/src)
 
-.PHONY: demo test lint setup format bench pins
+.PHONY: demo test lint setup format docs bench pins
 .NOTPARALLEL:
 
 # Serves the bundled example. ARGS go to `antiphon demo`.
@@ -42,6 +42,10 @@ format: setup
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	$(BIN)/npm --prefix web run format
+
+# Writes the settings reference from the settings' docstrings.
+docs: $(RUNTIME)
+	$(BIN)/python -m scripts.settings_reference
 
 # Runs the call benchmark. ARGS go to `python -m bench`.
 bench: $(PAGE) $(DEVELOPMENT)

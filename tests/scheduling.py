@@ -35,7 +35,6 @@ LONGEST = (
     "tests/server/test_templates.py",
     "tests/voice/test_whisper.py",
     "tests/voice/test_echo.py",
-    "tests/test_docs.py",
 )
 
 

@@ -32,9 +32,9 @@ class ClientLimits(Settings):
     connections_per_address: _Limit = 60
     """Sockets and file transfers at once."""
     upload_mb: float = Field(default=10, gt=0, le=MAX_FILE_BYTES / MB)
-    """For one file."""
+    """For one file. It cannot be lifted."""
     upload_mb_per_address: _Limit = 200
-    """In an hour."""
+    """In an hour. A file counts as 0.1 at least."""
     sign_ins_per_address: _Limit = 30
     """Tries at signing in to the console, in ten minutes."""
 

@@ -20,7 +20,9 @@ _ICE_URL = re.compile(r"(stuns?|turns?):[^\s/]+")
 
 class IceServer(Settings):
     urls: list[Annotated[str, checked(_ICE_URL.fullmatch, "should be like stun:HOST:PORT or turn:HOST:PORT")]]
+    """Each like `stun:HOST:PORT` or `turn:HOST:PORT`."""
     username: str | None = None
+    """For a TURN server."""
     credential: Secret | None = Field(default=None, repr=False)
     """Browsers need it too, so every client of the web channel is sent it."""
 
@@ -40,9 +42,10 @@ def _port_range(text: str) -> range | None:
 
 class WebRtc(Settings):
     public_address: Annotated[str, checked(_is_address, "should be an IP address, such as 203.0.113.7")] | None = None
-    """Where browsers reach a host that is behind NAT, which has to keep the port numbers."""
+    """The IP address at which browsers reach a host behind NAT, which has to keep the port numbers. It is offered
+    beside the host's own."""
     ports: Annotated[str, checked(_port_range, "should be a range of ports, such as 50000-50099")] | None = None
-    """The UDP ports for calls, one each. By default any."""
+    """The UDP ports for calls, one each, such as `50000-50099` with both ends included. By default any."""
 
     @property
     def port_range(self) -> range | None:
@@ -51,7 +54,8 @@ class WebRtc(Settings):
 
 class HostLimits(ClientLimits):
     calls: int | None = Field(default=None, ge=0)
-    """How many calls may be in progress. One more is refused. By default, what this host can keep quick."""
+    """How many calls may be in progress. One more is refused, so that those stay quick. By default 8 a core, up to 40;
+    or 40 if every app uses speech endpoints, whatever their `fallback`."""
     runs: int = Field(default=16, ge=1)
     """How many runs may be working. The rest stay queued, and those that wait do not count."""
 
@@ -63,19 +67,23 @@ _Key = Annotated[
 
 class Operator(Settings):
     key: _Key = Field(repr=False)
+    """Their key to the API, of 16 characters or more."""
 
 
 class ServerConfig(Settings):
     ice_servers: list[IceServer] = []
     """STUN and TURN servers for WebRTC. With none, none is contacted."""
     webrtc: WebRtc = WebRtc()
+    """Where browsers reach this host for a call's audio."""
     limits: HostLimits = HostLimits()
+    """How much the server takes on, and how much one client may ask for."""
     proxies: list[Addresses] = ["127.0.0.1", "::1"]
-    """Whose `X-Forwarded-For` is believed."""
+    """The addresses or networks whose `X-Forwarded-For` is believed."""
     drain_s: float = Field(default=60, ge=0, allow_inf_nan=False)
     """How long calls, replies and tools in progress get to finish after SIGTERM."""
     recordings: Text = "recordings"
-    """The folder for calls' recordings. With a `storage`, each is there only until its call is over."""
+    """The folder for calls' recordings, from this file's folder or else the working one. With a `storage`, each is
+    there only until its call is over."""
     storage: StorageSettings | None = None
     """The folder or the bucket for files and recordings. Without one, files are kept in the database."""
     currency: Currency = "USD"
@@ -93,4 +101,6 @@ class ServerConfig(Settings):
     sign_in: SignInSettings = SignInSettings()
     """How people sign in to the console, besides by password."""
     sip: SipHost = SipHost()
+    """The listener for SIP."""
     asterisk: AsteriskHost = AsteriskHost()
+    """The listener for Asterisk's AudioSocket."""

@@ -108,7 +108,7 @@ def test_the_manuals_example_passes_and_fails_as_it_shows():
     assert invoke("cases.yaml")[0] == 0
 
     Path("cases.yaml").write_text(cases.replace("Your card is blocked.", "Done."))
-    assert invoke("cases.yaml") == (1, re.search(r"```\n(FAIL.*?)```", manual, re.S)[1])
+    assert invoke("cases.yaml") == (1, re.search(r"```text\n(FAIL.*?)```", manual, re.S)[1])
 
 
 def test_a_mocked_tool_is_bound_and_confirmed_and_none_of_its_code_runs():

@@ -54,10 +54,12 @@ class Builtin(Outgoing):
     model_config = form(shorthand="name")
 
     name: BuiltinName
+    """Which tool it is."""
     url: Annotated[_DatabaseUrl | None, _taken("url")] = Field(default=None, repr=False)
-    """The database of `sql_query` or `database_schema`. An SQLite file's path starts at the app's folder."""
+    """The database of `sql_query` or `database_schema`, which is treated as a secret: `sqlite:///PATH`, from the app's
+    folder, or `postgresql://USER:PASSWORD@HOST/NAME`."""
     max_rows: Annotated[int, _taken("max_rows")] = Field(default=100, ge=1, le=10_000)
-    """The most that `sql_query` returns."""
+    """The most that `sql_query` returns, whatever the query's own `LIMIT`."""
     max_exported_rows: Annotated[int, _taken("max_exported_rows")] = Field(default=10_000, ge=1, le=100_000)
     """The most that `export_excel` takes from a query of this `sql_query`."""
     model: Annotated[Text | None, _taken("model"), picks("models")] = None

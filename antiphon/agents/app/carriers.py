@@ -20,13 +20,15 @@ _DialplanSecret = Annotated[
 
 class Twilio(Outgoing):
     account_sid: Text
+    """The account's id, which begins with `AC`."""
     auth_token: Annotated[Secret, checked(str.strip, "should not be empty")] = Field(repr=False)
+    """The account's, with which Twilio signs its requests."""
     number: Number | None = None
-    """The account's number from which outbound calls come."""
+    """The account's number from which outbound calls come. They also need the server's public URL."""
     machine_detection: bool = True
     """Whether Twilio listens for voicemail on an outbound call, for which it charges."""
     api_base: HttpUrl = "https://api.twilio.com"
-    """Its REST API, up to but without `/2010-04-01`."""
+    """Its REST API, up to but without `/2010-04-01`. Change it for another region."""
 
 
 class Asterisk(Settings):

@@ -10,15 +10,23 @@ from antiphon.agents.app.carriers import Asterisk, Twilio
 from antiphon.agents.app.forms import FILE_ONLY, Kind, form, picks, shown
 from antiphon.agents.app.messengers import AmoCrm, Salesbot, Telegram, WhatsApp
 from antiphon.agents.app.prices import Price
-from antiphon.agents.app.settings import HttpUrl, Outgoing, Secret, Settings, Text, checked, is_http_url, or_own, refuse
+from antiphon.agents.app.settings import (
+    ApiKey,
+    HttpUrl,
+    Outgoing,
+    Secret,
+    Settings,
+    Text,
+    checked,
+    is_http_url,
+    or_own,
+    refuse,
+)
 from antiphon.agents.app.sip import Sip
 
 EMBEDDED_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 _ENDPOINT_KEYS = {"base_url", "model", "api_key", "max_tokens_parameter", "extra_body", "vision"}
-_ApiKey = Annotated[
-    Secret, checked(lambda key: key.isascii() and key.isprintable(), "holds a line break or a letter outside ASCII")
-]
 
 
 class ModelSettings(Outgoing):
@@ -37,11 +45,12 @@ class ModelSettings(Outgoing):
     """An OpenAI-compatible endpoint, up to but without `/chat/completions`."""
     model: Text | None = None
     """The model's name at that endpoint."""
-    api_key: _ApiKey | None = Field(default=None, repr=False)
+    api_key: ApiKey | None = Field(default=None, repr=False)
+    """Sent as a bearer token. No key is sent unless it is given here."""
     max_tokens_parameter: Literal["max_tokens", "max_completion_tokens"] | None = None
     """What the endpoint calls its output limit: by default the second for OpenAI, and the first elsewhere."""
     extra_body: dict[str, JsonValue] = {}
-    """Fields added to every request."""
+    """Fields added to every request, such as `{reasoning_effort: none}`."""
     vision: bool = False
     """Whether it is sent the pictures that users attach."""
     local: Text | None = None
@@ -49,7 +58,7 @@ class ModelSettings(Outgoing):
     context_tokens: int = Field(default=4096, ge=256)
     """The context size of a `local` model."""
     fallback: Annotated[str | None, picks("models")] = None
-    """Another of the app's models, which answers when this one fails."""
+    """Another of the app's models, which answers when this one fails. It may have a fallback of its own."""
     fallback_after_s: float = Field(default=10, gt=0)
     """How long this one may stay silent before that is asked."""
     price: Price | None = None
@@ -76,10 +85,11 @@ class _Engine(Outgoing):
     """It runs on this host, unless it has a `base_url`."""
 
     base_url: HttpUrl | None = None
-    """An OpenAI-compatible endpoint, up to but without `/audio`."""
-    api_key: _ApiKey | None = Field(default=None, repr=False)
+    """An OpenAI-compatible endpoint, up to but without `/audio`. With none, the engine runs on this server."""
+    api_key: ApiKey | None = Field(default=None, repr=False)
+    """Sent as a bearer token."""
     extra_body: dict[str, JsonValue] = {}
-    """Fields added to every request."""
+    """Fields added to every request, such as `speed`."""
     fallback_after_s: float = Field(default=3, gt=0, le=10)
     """How long this engine may take before its `fallback` is asked."""
 
@@ -99,11 +109,12 @@ class Recognition(_Engine):
     model_config = form("model hints base_url api_key")
 
     model: Text = "openai/whisper-base"
-    """A Whisper model on the hub or in a folder, as safetensors or for CTranslate2; or its name at the endpoint."""
+    """A Whisper model on the hub or in a folder, as safetensors (converted once) or for CTranslate2. With `base_url` it
+    is required, and is the name there."""
     hints: list[Text] = []
     """Names and terms that callers are likely to say. A fallback has the same, unless it lists its own."""
     fallback: "Annotated[Any, or_own(Recognition, 'recognise')] | None" = None
-    """The recogniser that answers when this one fails."""
+    """The recogniser that answers when this one fails, local or remote. `{}` is the default local one."""
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
@@ -114,11 +125,12 @@ class Synthesis(_Engine):
     model_config = form("voice base_url model api_key")
 
     model: Text | None = None
-    """The model's name at the endpoint."""
+    """The model's name at the endpoint. Required with `base_url`."""
     voice: Text | None = None
-    """A Piper voice's name on the hub or the path of its `.onnx` file; or a voice's name at the endpoint."""
+    """A Piper voice's name on the hub, or the path of its `.onnx` file: by default `en_US-ljspeech-medium`, or in
+    Russian `ru_RU-denis-medium`. With `base_url` it is required, and is the name there."""
     fallback: "Annotated[Any, or_own(Synthesis, 'synthesise')] | None" = None
-    """The synthesiser that answers when this one fails."""
+    """The synthesiser that answers when this one fails, local or remote. `{}` is the default local one."""
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
@@ -129,8 +141,11 @@ class Speech(Settings):
     model_config = form("stt tts vad", titles={"stt": "Recognition", "tts": "Synthesis", "vad": "Detection"})
 
     vad: Annotated[Any, or_own(Detection, "listen")] = Detection()
+    """What tells speech from silence and noise. It always runs on this server."""
     stt: Annotated[Any, or_own(Recognition, "recognise")] = Recognition()
+    """What turns the caller's speech into text."""
     tts: Annotated[Any, or_own(Synthesis, "synthesise")] = Synthesis()
+    """What speaks the replies."""
 
 
 def _is_origin(text: str) -> bool:
@@ -150,11 +165,11 @@ class Web(Settings):
     )
 
     origins: list[Annotated[str, checked(_is_origin, 'should be like https://example.com, with no path, or "*"')]] = []
-    """Sites whose pages may connect, besides the server's own."""
+    """Sites whose pages may connect, besides the server's own; or `"*"` for any."""
     vars: list[Text] = []
     """The variables that a client may set in its `hello`. Anyone can choose their values."""
     user_secret: _SigningKey | None = Field(default=None, repr=False)
-    """The key with which the site signs user tokens."""
+    """The key, of 32 characters or more, with which the site signs user tokens."""
     signed_in_only: bool = False
     """Whether a client needs a user token."""
     title: Text | None = None
@@ -162,7 +177,9 @@ class Web(Settings):
     color: Annotated[
         Annotated[str, checked(_COLOR.fullmatch, 'should be like "#0b6bcb", in quotes')] | None, shown("colour")
     ] = None
+    """The widget's colour, such as `"#0b6bcb"`."""
     position: Literal["right", "left"] = "right"
+    """The side of the window on which the widget floats."""
     suggestions: list[Text] = []
     """First messages that the widget offers."""
     calls: bool = True
@@ -192,9 +209,11 @@ class Channels(Settings):
     twilio: Annotated[Twilio | None, _listed] = Field(default=None, exclude_if=lambda twilio: twilio is None)
     """Telephone calls through a Twilio number."""
     sip: Annotated[Sip | None, _listed, FILE_ONLY] = Field(default=None, exclude_if=lambda sip: sip is None)
+    """Telephone calls through a PBX, a provider or a trunk."""
     asterisk: Annotated[Asterisk | None, _listed, FILE_ONLY] = Field(
         default=None, exclude_if=lambda asterisk: asterisk is None
     )
+    """Telephone calls through Asterisk's AudioSocket."""
     telegram: Annotated[Telegram | None, _listed] = Field(default=None, exclude_if=lambda telegram: telegram is None)
     """A Telegram bot."""
     whatsapp: Annotated[WhatsApp | None, _listed] = Field(default=None, exclude_if=lambda whatsapp: whatsapp is None)

@@ -18,7 +18,7 @@ from antiphon.agents.app.knowledge import KnowledgeBase
 from antiphon.agents.app.phone import Phone
 from antiphon.agents.app.pseudonyms import Pseudonymise
 from antiphon.agents.app.records import Recording, Webhook
-from antiphon.agents.app.settings import Secret, Settings, Text, Timezone, checked, or_own, refuse
+from antiphon.agents.app.settings import LanguageCode, Secret, Settings, Text, Timezone, checked, or_own, refuse
 from antiphon.agents.app.steps import Agent, Step
 from antiphon.agents.app.tools import ToolSettings
 from antiphon.agents.app.triggers import Trigger
@@ -28,9 +28,6 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Model
 from antiphon.agents.phrases import Phrase, phrase
 from antiphon.agents.tools.builtin import END_CALL, HAND_TO_OPERATOR
-
-_LANGUAGE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*")
-
 
 _Concealable = Annotated[
     Secret, checked(lambda text: len(text) >= 8, "should have 8 characters or more, so that it can be blanked out")
@@ -70,9 +67,9 @@ class App(Settings):
     )
 
     name: Annotated[str, shown(fixed=True)]
-    """Part of the app's URLs."""
-    language: Annotated[str, checked(_LANGUAGE.fullmatch, "should be a language code, such as en or pt-BR")] = "en"
-    """A code, such as `en` or `pt-BR`."""
+    """Part of the app's URLs: up to 52 Latin letters, digits, `_` and `-`."""
+    language: LanguageCode = "en"
+    """The one that is recognised and spoken, as a code such as `en` or `pt-BR`."""
     timezone: Timezone = "UTC"
     """Agents are told today's date in it."""
     start: Annotated[str | None, leads()] = None
@@ -84,19 +81,23 @@ class App(Settings):
     models: Annotated[
         dict[str, Annotated[ModelSettings | Model, or_own(ModelSettings, "stream")]], shown(first_name="default")
     ] = {}
-    """With none, `default` is the embedded model."""
+    """The language models, by name. With none, `default` is the embedded model."""
     speech: Speech = Speech()
     """How callers are heard, and the voice that answers them."""
     agents: dict[str, Agent] = {}
+    """The steps that a model plays, by name."""
     tools: dict[str, ToolSettings] = {}
+    """What agents and steps can call, by name."""
     tool_groups: dict[str, ToolGroup] = {}
     """An agent that lists one among its tools is shown only its name and description, until it is loaded."""
     modes: list[Text] = []
     """A session is in one, at first the first, which is `vars.mode`. A tool can be limited to some."""
     knowledge: dict[str, KnowledgeBase] = {}
+    """The knowledge bases that agents answer from, by name."""
     pseudonymise: Pseudonymise = False
     """Whether personal data is replaced by placeholders before anything goes to a model."""
     steps: dict[str, FixedStep] = {}
+    """The steps that no model plays. They share their names with the agents."""
     max_steps: int = Field(default=100, ge=1, le=10_000)
     """How many steps the flow may take without a person. Each pass of a loop is counted by itself."""
     timeout_s: float | None = Field(default=None, gt=0, le=10**9)
@@ -108,7 +109,7 @@ class App(Settings):
     triggers: dict[str, Trigger] = {}
     """What starts a run with no user there."""
     channels: Channels = Channels()
-    """With none listed, `web` alone."""
+    """With none listed, `web` alone. Otherwise only those listed are served."""
     phone: Phone = Phone()
     """Transfers and outbound calls. The line itself is one of the `channels`."""
     recording: Recording | None = None

@@ -101,6 +101,7 @@ class Way(Settings):
     when: Annotated[Text, BeforeValidator(_braced), templated(), AfterValidator(_one_expression), shown("expression")]
     """A condition, such as `vars.total > 100`."""
     next: Annotated[str, leads("branch")]
+    """The step that follows if it holds."""
 
     @model_validator(mode="before")
     @classmethod
@@ -219,6 +220,7 @@ class End(Step):
     )
 
     end: Literal[True]
+    """Ends the session."""
     output: _Value = None
     """A run's output: by default the last step's answer."""
 

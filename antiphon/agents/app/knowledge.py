@@ -1,18 +1,14 @@
 """An app's knowledge bases, as they are declared."""
 
-import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, WrapValidator, model_validator
 
-from antiphon.agents.app.connections import _ApiKey
 from antiphon.agents.app.forms import FILE_ONLY, Kind, form
-from antiphon.agents.app.settings import HttpUrl, Outgoing, Settings, Text, checked, refuse
+from antiphon.agents.app.settings import ApiKey, HttpUrl, LanguageCode, Outgoing, Settings, Text, refuse
 
 ENGLISH_MODEL = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-
-_LANGUAGE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*")
 
 
 class Embeddings(Outgoing):
@@ -29,14 +25,17 @@ class Embeddings(Outgoing):
     """An OpenAI-compatible endpoint, up to but without `/embeddings`."""
     model: Text | None = None
     """The model's name at that endpoint."""
-    api_key: _ApiKey | None = Field(default=None, repr=False)
+    api_key: ApiKey | None = Field(default=None, repr=False)
+    """Sent to the endpoint as a bearer token."""
     local: Text | None = None
-    """A sentence encoder on the hub or in a folder: ONNX, or safetensors of the BERT architecture."""
+    """A sentence encoder on the hub or in a folder: `tokenizer.json`, and ONNX or the safetensors of a plain BERT."""
     query_prefix: str = ""
-    """Put before each question, for a model that was trained so."""
+    """Put before each question, for a model that was trained so, such as E5's `"query: "`."""
     passage_prefix: str = ""
+    """Put before each passage, such as E5's `"passage: "`."""
     min_similarity: float | None = Field(default=None, ge=0, le=1)
-    """The cosine below which a passage is not found by its meaning alone."""
+    """The cosine that a passage needs to be found by its meaning alone: by default 0.3 in English and otherwise 0.35,
+    which suit the default models."""
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
@@ -64,9 +63,9 @@ class KnowledgeBase(Settings):
         list[Text], BeforeValidator(lambda paths: [paths] if isinstance(paths, str) else paths), FILE_ONLY
     ] = []
     """Files and folders, from the app's own folder. With none, it holds only what is uploaded."""
-    language: Annotated[str, checked(_LANGUAGE.fullmatch, "should be a language code, such as en")] | None = None
-    """Of its documents: by default the app's."""
+    language: LanguageCode | None = None
+    """Of its documents: by default the app's. It picks the stemmer, the default model and the words of a source."""
     embeddings: Annotated[Embeddings | Literal[False], WrapValidator(_settings_or_off)] = Embeddings()
-    """With `false`, passages are found by their words alone."""
+    """By default a local model. With `false`, passages are found by their words alone, and no model is loaded."""
     passages: int = Field(default=4, ge=1, le=50)
     """The most that one search adds to a request."""

@@ -28,14 +28,15 @@ _Uuid = Annotated[str, checked(re.compile(r"[\w-]+", re.ASCII).fullmatch, "shoul
 
 class Chats(Outgoing):
     fresh_after_s: float | None = Field(default=86_400, gt=0, le=10**9)
-    """A message after so long a silence begins a new conversation, unless the last one is waiting for something."""
+    """A message after so long a silence begins a new conversation, unless the last one is waiting for something. `null`
+    is never."""
 
 
 class LiveChats(Chats):
     gather_ms: int = Field(default=1500, ge=0, le=10_000)
-    """Messages that follow each other within this time get one reply."""
+    """Messages that follow each other within this time become one, for at most 15 s."""
     voice_replies: Literal["when_spoken", "always", "never"] = "when_spoken"
-    """When a reply is also sent as a voice note."""
+    """When a reply is also sent as a voice note. `when_spoken` is after the user has sent one."""
 
 
 class Telegram(LiveChats):
@@ -44,7 +45,7 @@ class Telegram(LiveChats):
     token: Annotated[
         Secret, checked(re.compile(r"[0-9]+:[\w-]+", re.ASCII).fullmatch, "should be like 123456:ABC-def")
     ] = Field(repr=False)
-    """The bot's, from @BotFather."""
+    """The bot's, from @BotFather. One bot serves one app."""
     webhook_secret: (
         Annotated[
             Secret,
@@ -55,9 +56,9 @@ class Telegram(LiveChats):
         ]
         | None
     ) = Field(default=None, repr=False)
-    """With it, Telegram posts to the server's public URL. Without, the server polls."""
+    """16 or more letters and digits. With it, Telegram posts to the server's public URL. Without, the server polls."""
     allow: list[_Id] | None = None
-    """The ids of those who may talk to the bot. By default anyone may."""
+    """The ids of those who may talk to the bot: by default anyone. The log gives the id of anyone else who tries."""
     groups: bool = False
     """Whether it answers in groups, when it is mentioned or replied to."""
     operators: dict[Text, _Id] = {}
@@ -65,6 +66,7 @@ class Telegram(LiveChats):
     operators_chat: _ChatId | None = None
     """A group that gets the cards, in place of each operator."""
     api_base: HttpUrl = "https://api.telegram.org"
+    """The Bot API's address."""
 
     @property
     def bot_id(self) -> str:
@@ -81,6 +83,7 @@ class Telegram(LiveChats):
 
 class WhatsAppTemplate(Settings):
     name: Text
+    """The one under which it was approved."""
     language: Text
     """The code under which it was approved, such as en_US."""
     parameters: Annotated[list[Text], templated("text")] = []
@@ -91,24 +94,28 @@ class WhatsApp(LiveChats):
     model_config = form("phone_number_id token app_secret verify_token")
 
     phone_number_id: _Id
-    """Not the number itself."""
+    """Not the number itself. Events for the Meta app's other numbers are ignored."""
     token: _Key = Field(repr=False)
-    """A system user's access token."""
+    """A system user's access token. The dashboard's temporary one soon expires."""
     app_secret: _Key = Field(repr=False)
+    """The Meta app's. A request that is not signed with it is refused."""
     verify_token: _Key = Field(repr=False)
-    """Any text, which is also entered with the webhook's address."""
+    """Any text without spaces, which is also entered with the webhook's address."""
     template: WhatsAppTemplate | None = None
     """What is sent to someone who has not written for 24 hours, to ask them to."""
     api_base: HttpUrl = "https://graph.facebook.com/v25.0"
+    """The Graph API's address, with its version."""
 
 
 class AmoCrm(Outgoing):
     """The Chats API, which copies the conversations of the app's other channels."""
 
     channel_id: _Uuid
+    """The chat channel's, which the CRM's support issues."""
     secret: _Key = Field(repr=False)
     """The channel's."""
     bot_id: _Uuid
+    """The one that was issued with the channel."""
     account_id: _Uuid
     """The account's `amojo_id`."""
     channels: list[Literal["web", "telegram", "whatsapp", "twilio", "sip", "asterisk", "api", "python"]] = [
@@ -120,7 +127,7 @@ class AmoCrm(Outgoing):
     hand_back: Text = "/bot"
     """What a manager writes to give a conversation back to the agents."""
     hand_back_after_s: float | None = Field(default=3600, gt=0, le=10**8)
-    """It also goes back once the manager has written nothing for this long."""
+    """It also goes back once the manager has written nothing for this long. `null` is never."""
     api_base: HttpUrl = "https://amojo.amocrm.ru"
     """For Kommo, https://amojo.kommo.com."""
 
@@ -130,6 +137,7 @@ class Salesbot(Chats):
         str,
         checked(lambda text: is_http_url(text) and URL(text).path_qs == "/", "should be like https://shop.amocrm.ru"),
     ]
+    """The CRM's address, such as `https://shop.amocrm.ru`."""
     client_secret: _Key = Field(repr=False)
     """The integration's secret key."""
     token: _Key = Field(repr=False)

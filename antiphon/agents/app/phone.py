@@ -36,7 +36,7 @@ Destination = Annotated[
 
 class Transfer(Settings):
     to: Destination
-    """A number, such as `+15550100`."""
+    """A number, such as `+15550100`, or a `sip:` address."""
     description: Text | None = None
     """Tells the model whom it reaches."""
 
@@ -45,14 +45,15 @@ class Outbound(Settings):
     prefixes: list[Number] = Field(min_length=1)
     """A number that is to be called has to begin with one of these."""
     voicemail_by_words: bool = True
-    """Whether a call is hung up when its first words are those of an answering machine."""
+    """Whether a call is hung up when its first words are those of an answering machine. Turn it off where receptionists
+    answer, who may use the same words."""
 
 
 class Phone(Settings):
     transfers: dict[Text, Transfer] = {}
     """Where `transfer_call` can put a caller through, by the names that the model sees."""
     overflow: Destination | None = None
-    """Takes the calls that the agent cannot."""
+    """The number or `sip:` address that takes the calls that the agent cannot."""
     outbound: Outbound | None = None
     """Without it, no call can be placed."""
     ring_s: int = Field(default=30, ge=1, le=300)

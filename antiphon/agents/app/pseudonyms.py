@@ -12,11 +12,13 @@ _Region = Annotated[str, checked(re.compile("[A-Z]{2}").fullmatch, "should be a 
 
 class Pseudonyms(Settings):
     keep: list[Text] = []
-    """Words, phrases and numbers that the model always sees, such as a product's name or your own phone number."""
+    """Words, phrases and numbers that the model always sees, in any letter case, such as a product's name or your own
+    phone number. An address or a number is kept only if all of it is listed, as it is written."""
     regions: list[_Region] = Field(default=["GB", "RU", "US"], min_length=1)
     """The countries whose phone numbers are recognised without a country code."""
     model: Text = "dslim/bert-base-NER-uncased"
-    """A BERT or DistilBERT tagger of names in Latin letters, on the hub or in a folder."""
+    """A BERT or DistilBERT tagger of names in Latin letters, with the label `PER` or `PERSON`: on the hub or in a
+    folder, with `vocab.txt` and `model.safetensors`."""
 
 
 def _flag_or_settings(value: Any, _: object) -> bool | Pseudonyms:

@@ -23,7 +23,9 @@ class Recording(Settings):
 
 class Webhook(Outgoing):
     url: HttpUrl
+    """Where it is posted."""
     secret: Annotated[
         Secret,
         checked(lambda text: len(signing_key(text)) >= 24, "should be a key in base64: `openssl rand -base64 32`"),
     ] = Field(repr=False)
+    """The key with which it is signed, in base64. `openssl rand -base64 32` makes one."""

@@ -30,6 +30,7 @@ Mistake = tuple[Place, str]
 MASK = "********"
 """Stands for a secret in an app's JSON."""
 REFERENCE = re.compile(r"\$\$\{|\$\{([A-Za-z_][^{}]*)\}")
+_LANGUAGE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*")
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:
@@ -141,6 +142,7 @@ Text = Annotated[str, checked(str.strip, "should not be empty")]
 HttpUrl = Annotated[str, checked(is_http_url, "should be an address that starts with http:// or https://")]
 Addresses = Annotated[str, checked(_is_network, "should be like 10.0.0.5 or 10.0.0.0/8")]
 Address = Annotated[str, checked(lambda text: "/" not in text and _is_network(text), "should be like 10.0.0.2")]
+LanguageCode = Annotated[str, checked(_LANGUAGE.fullmatch, "should be a language code, such as en or pt-BR")]
 _timezones = functools.cache(zoneinfo.available_timezones)
 Timezone = Annotated[
     str,
@@ -148,3 +150,6 @@ Timezone = Annotated[
     shown("timezone"),
 ]
 Secret = Annotated[str, PlainSerializer(_masked, when_used="json"), shown(secret=True)]
+ApiKey = Annotated[
+    Secret, checked(lambda key: key.isascii() and key.isprintable(), "holds a line break or a letter outside ASCII")
+]

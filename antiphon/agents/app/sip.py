@@ -42,22 +42,26 @@ class Sip(Settings):
     numbers: list[Number] = []
     """Calls to these come to this app. With none, the account's other calls do."""
     allow: list[_Network] = []
-    """Where calls may come from, besides the server."""
+    """The addresses or networks from which calls may come, besides the server."""
     server: _Server | None = None
-    """The PBX or provider, at which an account registers and through which calls go out."""
+    """`HOST` or `HOST:PORT` of the PBX or provider, at which an account registers and through which calls go out."""
     proxy: _Server | None = None
-    """Where requests are sent, if that is not `server` itself."""
+    """Where requests are sent, if the provider names an outbound proxy. By default `server`."""
     user: _User | None = None
     """The account, and who outbound calls are from: by default the first number."""
     password: _Password | None = Field(default=None, repr=False)
+    """For digest authentication. It cannot hold a double quote or a backslash."""
     auth_user: _Login | None = None
     """The name that goes with the password, if it is not `user`."""
     register_s: int = Field(default=120, ge=0, le=86_400)
     """How long a registration is to last. With 0, or with no password, there is none."""
     transport: Literal["udp", "tcp", "tls"] = "udp"
+    """Calls are taken by this one only."""
     codecs: list[Codec] = Field(default=["opus", "g722", "pcmu", "pcma"], min_length=1)
+    """Opus and G.722 carry speech at 16 kHz. A call that offers none of these gets 488, and a line in the log."""
     srtp: Literal["offered", "required"] | None = None
-    """Whether the audio is encrypted: where the far end agrees, or always."""
+    """`offered` encrypts the audio where the far end agrees, and `required` refuses a call that does not, with 488.
+    With neither, a call that insists on SRTP gets 488."""
     transfer: Literal["refer", "bridge"] = "refer"
     """`refer` asks the far end to put a caller through, and bridges a second call only if it refuses."""
 

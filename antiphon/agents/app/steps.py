@@ -28,8 +28,11 @@ class Sampling(Settings):
     temperature: float | None = Field(default=None, ge=0, le=2)
     """Lower is more predictable, and higher more varied."""
     top_p: float | None = Field(default=None, gt=0, le=1)
+    """Only the likeliest tokens, up to this share, are chosen from."""
     presence_penalty: float | None = Field(default=None, ge=-2, le=2)
+    """Higher makes a token less likely once it has occurred."""
     frequency_penalty: float | None = Field(default=None, ge=-2, le=2)
+    """Higher makes a token less likely the more often it has occurred."""
     max_tokens: int | None = Field(default=None, ge=1)
     """The longest answer, in tokens."""
 
@@ -38,7 +41,7 @@ class Limits(Settings):
     """Counted from a user's message to the reply."""
 
     steps: int = Field(default=5, ge=1)
-    """How many times in a row the model may answer with tool calls."""
+    """How many times in a row the model may answer with tool calls, handoffs included."""
     tools_per_step: int = Field(default=10, ge=1)
     """How many different tools it may call in one answer."""
     seconds: float = Field(default=60, gt=0, le=86400)
@@ -49,9 +52,9 @@ class Context(Settings):
     shared: bool = True
     """Whether it sees the other agents' tool calls, and the variables."""
     last_messages: int | None = Field(default=None, ge=0)
-    """How many messages it sees. 0 means all."""
+    """How many messages it sees, a call's result counting as one. By default, or with 0, all."""
     tokens: int | None = Field(default=None, ge=0)
-    """The most that a request should hold, by estimate. 0 means no limit."""
+    """The most that a request should hold, estimated at 3.5 bytes a token. By default, or with 0, no limit."""
     tool_groups: int = Field(default=3, ge=1)
     """How many groups of tools stay loaded. The one that was wanted longest ago makes room for another."""
     summary: bool = False
@@ -72,7 +75,7 @@ class Step(Settings):
     on_error: Annotated[str | None, leads("error"), Field(title="If it fails")] = None
     """The step that follows if it fails. The cause is then `steps.NAME.error`."""
     enabled: bool = True
-    """If not, the flow passes straight to `next`."""
+    """If not, the flow passes straight to `next`, and no agent can hand off to it or ask it."""
 
     def ways_on(self) -> Iterator[tuple[Place, str]]:
         """The steps that it names, each with the key that does."""
@@ -103,8 +106,9 @@ class Agent(Step):
     model: Annotated[str, picks("models")] = "default"
     """One of the app's `models`."""
     sampling: Sampling = Sampling()
+    """How the model chooses its words."""
     dialogue: bool = False
-    """Whether it keeps the conversation after its reply. If not, the flow moves to `next`."""
+    """Whether it keeps the conversation until it calls `finish`. If not, it handles one message."""
     reply: bool = True
     """Whether the user gets its answer. If not, only the next step does."""
     query: Annotated[Template | None, shown("prompt")] = None
@@ -112,7 +116,9 @@ class Agent(Step):
     output: Schema | None = None
     """The fields of its answer, as a JSON Schema. The answer then goes only to later steps."""
     limits: Limits = Limits()
+    """How much it may do for one message."""
     context: Context = Context()
+    """How much of the conversation it sees."""
     tools: list[
         Annotated[NameOrFunction, picks("tools", "tool_groups", "agents", "builtins", "actions", way="uses")]
     ] = []
@@ -124,6 +130,7 @@ class Agent(Step):
     voice: Voice = Voice()
     """How it takes turns. This has no effect on text."""
     speech: AgentSpeech | None = None
+    """Its own voice, in place of the app's."""
 
     @property
     def tool_names(self) -> list[str]:

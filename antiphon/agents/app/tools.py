@@ -31,6 +31,7 @@ class Confirm(Settings):
     text: _Question | None = None
     """It is shown with the exact arguments. By default it is made from the tool's description."""
     by: Literal["user", "operator"] = "user"
+    """Who decides."""
     expires_s: float = Field(default=3600, gt=0, le=365 * 86400)
     """With no answer by then, it does not run."""
 
@@ -47,15 +48,21 @@ class Auth(Settings):
     )
 
     api_key: Secret | None = Field(default=None, repr=False)
+    """A key that is sent with each request."""
     header: Text | None = None
     """The header that holds `api_key`. By default it is a bearer token in `Authorization`."""
     username: str | None = None
+    """For basic authentication."""
     password: Secret | None = Field(default=None, repr=False)
+    """It goes with `username`."""
     issuer: HttpUrl | None = None
     """The authorisation server. The secret goes only there, whichever one the MCP server names."""
     client_id: Text | None = None
+    """For OAuth's client credentials grant."""
     client_secret: Secret | None = Field(default=None, repr=False)
+    """It goes with `client_id`."""
     scope: str | None = None
+    """The scopes to ask for, with spaces between them."""
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
@@ -72,14 +79,16 @@ class Http(Outgoing):
     model_config = form("url method auth", titles={"auth": "Authentication"})
 
     url: _Address
-    """Values put into it with `{{ … }}` are escaped."""
+    """Values put into it with `{{ … }}` are escaped. One that is missing, empty, `.` or `..` refuses the call."""
     method: Annotated[
         Literal["GET", "POST", "PUT", "PATCH", "DELETE"],
         BeforeValidator(lambda name: name.upper() if isinstance(name, str) else name),
     ] = "GET"
+    """The request's."""
     headers: Annotated[dict[str, Secret], _in_a_call] = Field(default={}, repr=False)
+    """Sent with each request."""
     query: Annotated[dict[str, JsonValue] | None, _in_a_call] = None
-    """By default the arguments, for GET and DELETE."""
+    """For GET and DELETE, by default the arguments that are not in the `url`."""
     body: Annotated[JsonValue, _in_a_call] = None
     """Sent as JSON. By default the arguments, for the other methods."""
     auth: Auth | None = None
@@ -109,12 +118,16 @@ class Mcp(Outgoing):
     url: HttpUrl | None = None
     """Its streamable HTTP endpoint."""
     headers: dict[str, Secret] = Field(default={}, repr=False)
+    """Sent with each request to `url`."""
     auth: Auth | None = None
+    """The key, the password or the OAuth client that `url` asks for."""
     command: Annotated[Text | None, FILE_ONLY] = None
-    """A program, which is started in the app's folder."""
+    """A program, which is started in the app's folder. `python` is the interpreter that runs Antiphon. Its standard
+    error goes to the server's."""
     args: Annotated[list[str], FILE_ONLY] = []
+    """The program's arguments."""
     env: Annotated[dict[str, Secret], FILE_ONLY] = Field(default={}, repr=False)
-    """It gets these, and none of the server's variables but a few such as PATH and HOME."""
+    """The program's variables. Of the server's it gets only HOME, LOGNAME, PATH, SHELL, TERM and USER."""
     send_user: bool = False
     """Whether each call carries the session's user, as `antiphon/user` in its `_meta`."""
 
@@ -131,9 +144,9 @@ class Untrusted(Settings):
     memory_mb: int = Field(default=512, ge=128, le=1_000_000)
     """Of address space, Python's own included. It is also the most that one file may hold."""
     env: dict[str, Secret] = Field(default={}, repr=False)
-    """Its variables, besides a few such as PATH."""
+    """Its variables, besides PATH, the locale, the time zone and the paths of libraries."""
     read: list[Text] = []
-    """Files and folders that it may read, besides its own source."""
+    """Files and folders that it may read, from the app's folder, besides its own source."""
 
 
 def _confinement(value: Any, _: object) -> Untrusted | bool | None:
@@ -221,22 +234,25 @@ class ToolSettings(Settings):
     python: Annotated[NameOrFunction | None, FILE_ONLY] = None
     """`file.py:function` beside the app, or `module:function`."""
     http: Http | None = None
+    """The request that each call makes."""
     mcp: Mcp | None = None
+    """The server whose tools it stands for."""
     builtin: Builtin | None = None
+    """A ready-made tool."""
     untrusted: Annotated[Untrusted | bool | None, WrapValidator(_confinement), FILE_ONLY] = None
     """Whether its Python code runs in a confined process."""
     allow: Annotated[list[str] | None, shown("functions")] = None
-    """Which of an MCP server's tools are offered: by default all."""
+    """Which of an MCP server's tools are offered: by default all, including any that it adds later."""
     for_agents: bool = True
     """If not, only `tool` steps may call it."""
     modes: Annotated[list[_Mode] | dict[str, list[_Mode]] | None, WrapValidator(_modes)] = None
     """The modes in which it can be used: by default all."""
     description: Annotated[str | None, shown("prompt")] = None
-    """Tells the model what it does, and when to use it."""
+    """Tells the model what it does, and when to use it. By default a function's docstring."""
     parameters: Schema | None = None
     """The arguments that the model gives an HTTP tool."""
     bind: Annotated[dict[str, JsonValue], templated()] = {}
-    """Arguments that are fixed here and hidden from the model."""
+    """Arguments that are fixed here, and hidden from the model and from clients."""
     confirm: Annotated[
         bool | str | Confirm | dict[str, _One] | None, WrapValidator(_confirmations), shown("confirm")
     ] = None
@@ -252,7 +268,7 @@ class ToolSettings(Settings):
     cost: Amount | None = None
     """What each call costs."""
     timeout_s: float = Field(default=20, gt=0, le=86400)
-    """How long one call may take."""
+    """How long one try may take."""
     max_result_characters: int = Field(default=8000, ge=100)
     """A longer result is cut."""
 

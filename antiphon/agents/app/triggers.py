@@ -50,16 +50,19 @@ class Imap(Outgoing):
     port: int | None = Field(default=None, ge=1, lt=2**16)
     """By default 993, or 143 if `tls` is not `implicit`."""
     tls: Literal["implicit", "starttls", "none"] | None = None
-    """By default `starttls` on port 143, and `implicit` on any other."""
+    """By default `starttls` on port 143, and `implicit` on any other. `none` sends the password in the clear."""
     ca_file: Annotated[Text | None, FILE_ONLY] = None
-    """A PEM file of the authorities to trust, in place of the system's."""
+    """A PEM file of the authorities to trust in place of the system's, from the app's folder."""
     username: Text
+    """The mailbox's login."""
     password: Secret = Field(min_length=1, repr=False)
+    """Gmail needs an app password."""
     folder: Text = "INBOX"
+    """The one that is watched."""
     poll_s: float = Field(default=15, gt=0, le=86_400)
-    """How often it looks for new messages."""
+    """How often it looks for new messages, over one open connection."""
     max_mb: float = Field(default=25, gt=0, le=100)
-    """Of a larger message only the beginning is read."""
+    """Of a larger message only the first 256 kB are read, and no attachment."""
 
     @property
     def encryption(self) -> str:
@@ -91,10 +94,13 @@ class Trigger(Settings):
     input: JsonValue = None
     """What a scheduled run is given."""
     webhook: SignedWebhook | None = None
+    """Starts a run for each signed request."""
     imap: Imap | None = None
+    """Starts a run for each new message."""
     start: Annotated[str | None, leads()] = None
     """Where its runs start: by default where the app does."""
     enabled: bool = True
+    """If not, it starts nothing."""
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:

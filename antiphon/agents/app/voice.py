@@ -16,6 +16,7 @@ class Fillers(Settings):
     after_ms: _Milliseconds = 2000
     """How long the silence before a reply lasts before one is spoken."""
     phrases: list[Text] = Field(min_length=1)
+    """One is spoken at a time, and never the same twice running."""
 
 
 class Idle(Settings):
@@ -43,7 +44,9 @@ class Voice(Settings):
     patience: float = Field(default=1, ge=0.25, le=5)
     """Multiplies the wait for the end of the caller's turn."""
     idle: Idle = Idle()
+    """What is done about a caller who says nothing."""
     longest_call_s: float = Field(default=3600, gt=0, le=86400)
+    """After this long the agent says so, and hangs up."""
 
 
 class AgentSpeech(Settings):
@@ -57,5 +60,6 @@ class Greeting(Settings):
     model_config = form(shorthand="text")
 
     text: Annotated[Text, templated(), shown("prompt")]
+    """The words."""
     interruptible: bool = True
     """Whether a caller can talk over it."""

@@ -31,9 +31,10 @@ class SipHost(Settings):
     media_ports: Annotated[str, checked(_is_range, "should be ten or more ports, like 20000-20999")] = "20000-20999"
     """The UDP ports for audio, two for each call."""
     media_timeout_s: int = Field(default=30, ge=1, le=3600)
-    """A call from which nothing has come for this long is ended, unless it is on hold."""
+    """A call from which no RTP or RTCP has come for this long is ended, unless it is on hold."""
     jitter_ms: int = Field(default=20, ge=0, le=200)
-    """The least time for which audio waits for packets that are out of order."""
+    """The least wait for packets that are out of order. It adapts, slowly, up to 160 ms more, and a packet that is
+    later is dropped, so raise it on a network that stalls. 0 is no buffer."""
     bridges: int = Field(default=20, ge=0, le=100)
     """How many callers may be put through by a second call at once."""
     bridge_s: int = Field(default=7200, ge=1)
@@ -41,6 +42,8 @@ class SipHost(Settings):
     certificate: Text | None = None
     """A PEM file with the key and the certificate, for peers that connect by TLS."""
     authorities: Text | None = None
-    """A PEM file with the authorities that vouch for a TLS server: by default the public ones."""
+    """A PEM file of those that vouch for a TLS peer, which is checked whenever the server connects to one. By default
+    the public ones."""
     trace: bool = False
-    """Whether every SIP message is logged, with any SRTP keys and digest `Authorization` headers in it."""
+    """Whether the stack's warnings and, at `--log-level info`, every SIP message are logged, with any SRTP keys and
+    digest `Authorization` headers, against which a password can be guessed."""

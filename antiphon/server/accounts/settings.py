@@ -17,17 +17,21 @@ _Domain = Annotated[str, checked(re.compile(r"[^\s@*A-Z]+").fullmatch, "should b
 
 class ProviderSettings(Settings):
     client_id: Text
+    """The one that the provider issued for this server."""
     client_secret: Secret = Field(repr=False)
+    """It goes with `client_id`."""
     issuer: HttpUrl | None = None
-    """Of OpenID Connect. `google` and `yandex` need none."""
+    """Of OpenID Connect, whose endpoints are found by discovery. `google` and `yandex` need none."""
     title: Text | None = None
-    """For its button."""
+    """For its button: by default the provider's name."""
     company: Text | None = None
-    """The only company that it signs people in to. By default any."""
+    """The only company that it signs people in to: by default any. Set it for an issuer that a customer runs, which
+    could otherwise vouch for any user, owners included."""
     domains: dict[_Domain, Role] = {}
-    """Anybody with an address at one of these joins `company`, or else the default one, in that role."""
+    """Anybody with an address at one of these joins `company`, or else the default one, in that role, and can join
+    again after being removed."""
     trust_emails: bool = False
-    """For an issuer that has verified every address, but does not say `email_verified`."""
+    """Whether an address counts without `email_verified`. Only for an issuer whose users cannot choose theirs."""
 
     def title_or(self, name: str) -> str:
         return self.title or name.title()
@@ -41,6 +45,7 @@ class SignInSettings(Settings):
     days: float = Field(default=14, gt=0, le=365)
     """How long a sign-in lasts."""
     providers: dict[_Name, ProviderSettings] = {}
+    """`google`, `yandex`, or any name for an OpenID Connect issuer."""
 
     def offered(self, company: str) -> dict[str, ProviderSettings]:
         return {name: each for name, each in self.providers.items() if each.company in (None, company)}

@@ -14,11 +14,11 @@ _Prefix = Annotated[str, checked(re.compile(f"{_NAME}(/{_NAME})*/?").fullmatch, 
 
 class StorageSettings(Settings):
     folder: Text | None = None
-    """A folder that every node can reach, in place of a bucket."""
+    """In place of all the other keys: a folder that every node can reach, from this file's folder."""
     bucket: _Name | None = None
     """An S3-compatible bucket, which has to exist."""
     endpoint: HttpUrl | None = None
-    """The service's address, without the bucket. By default Amazon's for the region."""
+    """The service's address, without the bucket, which goes in the path. By default Amazon's for the region."""
     region: _Name = "us-east-1"
     """The bucket's region."""
     prefix: _Prefix | None = None
@@ -28,7 +28,8 @@ class StorageSettings(Settings):
     secret_access_key: Secret | None = Field(default=None, repr=False)
     """The secret of `access_key_id`."""
     host_credentials: bool = False
-    """In place of the keys: take them from the AWS_ variables, or ask AWS for those of this pod, task or machine."""
+    """In place of the keys: the `AWS_` variables, or the role of the pod, task or machine. Only with this is a metadata
+    service asked."""
 
     @model_validator(mode="after")
     def _is_one_place(self) -> Self:
