@@ -133,8 +133,9 @@ class Companies:
     async def do(self, job: Json) -> float | None:
         """The queue's handler."""
         await self.catch_up(self._all.get(name := job.get("company", DEFAULT)))
-        company = self._all.get(name)
-        return await company.dispatch.do(job) if company else None
+        if company := self._all.get(name):
+            return await company.dispatch.do(job)
+        return LOOK_S if name in await self.default.archive.store.run(read_stamps) else None
 
     async def take_up(self, company: str, app: str, session: str) -> None:
         """Go on with what a node that has gone was doing, if its app is served here."""
