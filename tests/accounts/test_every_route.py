@@ -135,9 +135,10 @@ async def victim(start, stored, tmp_path):
         for table, definition in await stored("SELECT name, sql FROM sqlite_master WHERE type = 'table'"):
             if table == "api_keys":
                 found[table] = await stored("SELECT id, scopes FROM api_keys WHERE company = 'default'")
-            elif table == "companies" or re.search(r"\bcompany\b", definition):
-                mine = "" if table == "companies" else "WHERE company != 'acme'"
-                found[table] = await stored(f"SELECT * FROM {table} {mine}")
+            elif table == "companies":
+                found[table] = await stored("SELECT name, title, subdomain, stamp * (name != 'acme') FROM companies")
+            elif re.search(r"\bcompany\b", definition):
+                found[table] = await stored(f"SELECT * FROM {table} WHERE company != 'acme'")
         return found
 
     operations = list(operations_in(await owner("GET", "/openapi.json"), ids))

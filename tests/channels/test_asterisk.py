@@ -224,7 +224,7 @@ async def test_a_peer_that_stops_reading_is_dropped(office, pbx, caplog, monkeyp
 
 
 async def test_a_call_that_is_announced_and_never_comes_is_forgotten(office, pbx, monkeypatch):
-    monkeypatch.setattr(rejoining, "_TICKET_S", 0.1)
+    monkeypatch.setattr(rejoining, "TICKET_S", 0.1)
     await office.open()
     async with pbx.http.post(f"{pbx.root}/apps/shop/asterisk/1.1", data={"secret": SECRET}) as response:
         ticket = uuid.UUID((await response.text()).removeprefix("talk,"))
