@@ -74,6 +74,8 @@ class Reply:
         self._cast, self._app, self._log, self._standing = cast, cast.app, log, log.standing
         self._stopwatch, self._speaker, self._offered = stopwatch, speaker, offered
         self.delivery = Delivery(log, stopwatch, speaker)
+        self.is_owed = False
+        """Whether it could not be stored, and is to be given again. On a call it has been heard, and is not."""
 
     def stop(self) -> None:
         self.delivery.stop()
@@ -270,6 +272,10 @@ class Reply:
             return False  # Its job takes it up again.
         recovery = failures.recovery(standing, error) if in_step else None
         failure, events = failures.giving_up(standing, error, in_step=in_step)
+        if error.code == "storage_failed" and not self._speaker():
+            self.is_owed = True
+            self._log.announce(Trouble(error.code, error.message))
+            return False
         try:
             await self._log.append(*[recovery] if recovery else events)
             stored = True

@@ -25,7 +25,7 @@ from antiphon.agents.tools.actions import Actions
 from antiphon.agents.tools.confirmation import decide_by_name
 
 MAX_MESSAGE_CHARACTERS = 16_000
-_STORAGE_RETRY_S = 2
+_STORAGE_RETRY_S, _LONGEST_RETRY_S = 2, 600
 
 
 class Session:
@@ -42,6 +42,8 @@ class Session:
         self._reply: tuple[Reply, asyncio.Task[bool]] | None = None
         self._offered: Draft | None = None
         self._summarising: asyncio.Task[None] | None = None
+        self._retrying: asyncio.Task[None] | None = None
+        self._retry_s = _STORAGE_RETRY_S
         self._idle_announced = True
         self._alarm = Alarm(self.wake)
         log.on_growth = self.wake  # This also keeps the session in memory while one of its tools runs.
@@ -68,7 +70,7 @@ class Session:
     @property
     def in_progress(self) -> bool:
         """Whether this server is doing something for it."""
-        return bool(self._reply or self._wanting_floor or self._actions.busy or self.speaker)
+        return bool(self._reply or self._wanting_floor or self._actions.busy or self.speaker or self._retrying)
 
     @property
     def has_work(self) -> bool:
@@ -384,6 +386,10 @@ class Session:
                     await reply.run(remark)
             finally:
                 self._reply = None
+                if not reply.is_owed:
+                    self._retry_s = _STORAGE_RETRY_S
+                elif not (self._retrying or self._tasks.closed):
+                    self._retrying = self._tasks.start(self._reply_later())
                 self._announce_idle()
                 self.log.hold.review()
             self._summarise()
@@ -394,6 +400,18 @@ class Session:
         reply = Reply(self._cast, self.log, self._stopwatch, lambda: self.speaker, offered := self._offered)
         self._reply, self._offered = (reply, task := self._tasks.start(run())), None
         return task
+
+    async def _reply_later(self) -> None:
+        """Ever later, since each try asks the model. The write that failed may have been stored after all."""
+        await asyncio.sleep(self._retry_s)
+        self._retry_s = min(2 * self._retry_s, _LONGEST_RETRY_S)
+        while self._retrying:
+            try:
+                await self.log.catch_up()
+                self._retrying = None
+            except AntiphonError:  # The store has logged it.
+                await asyncio.sleep(_STORAGE_RETRY_S)
+        self.wake()
 
     async def _stop_reply(self) -> None:
         await self.stop_own_reply()

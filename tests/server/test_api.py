@@ -9,6 +9,7 @@ import pytest
 
 from antiphon import Agent, AntiphonError, Completion, tool
 from antiphon.agents.models.protocol import Usage
+from antiphon.server.database.store import SqlStore
 from antiphon.testing import ScriptedModel
 from tests.agents.scenes import calling, payments
 from tests.apps import shop
@@ -233,3 +234,20 @@ async def test_a_bad_request_is_explained(api, path, options, status, cause):
     api = await api(shop())
 
     assert cause in (await api("POST", path.format(await api.open()), status, **options))["message"]
+
+
+async def test_a_reply_that_could_not_be_stored_says_so_and_sending_again_gets_it(serve, monkeypatch):
+    append, api = SqlStore.append, await connect(serve, shop())
+    session = await api.open()
+
+    async def full(store, company, name, events, *rest):
+        if events[0].type == "agent":
+            raise AntiphonError("storage_failed", "Full.")
+        await append(store, company, name, events, *rest)
+
+    with monkeypatch.context() as disk:
+        disk.setattr(SqlStore, "append", full)
+        assert (await api.say(session, "Hello", id="m"))["error"]["code"] == "storage_failed"
+
+    again = await api.say(session, "Hello", id="m")
+    assert (again["text"], again["error"]) == ("You said: Hello", None)

@@ -27,12 +27,14 @@ async def answer(request: web.Request, session: Session, act: Event, *, stream: 
 
 
 async def whole(session: Session, first: int) -> Reply:
-    frames: list[Any] = [frame async for frame in _following(session, first) if getattr(frame, "seq", None)]
+    told: list[Any] = [frame async for frame in _following(session, first) if frame]
+    frames = [frame for frame in told if getattr(frame, "seq", None)]
+    last_words = told[-2:-1]  # A failure of the database is told, and cannot be stored.
     return Reply(
         text="\n\n".join(frame.text for frame in frames if isinstance(frame, wire.Agent) and frame.text),
         events=frames,
         confirmations=waiting(session.log.events),
-        error=next((frame for frame in reversed(frames) if isinstance(frame, wire.Error)), None),
+        error=next((frame for frame in reversed(frames + last_words) if isinstance(frame, wire.Error)), None),
         ended=session.ended,
     )
 

@@ -152,6 +152,27 @@ async def test_a_database_that_fails_for_a_while_loses_no_result_and_repeats_no_
     assert (shown[-2:], "! Down." in shown, paid) == (["pay done", "Paid."], True, [1])
 
 
+@pytest.mark.parametrize("is_stored", [False, True])
+@in_virtual_time
+async def test_a_reply_whose_write_fails_is_given_again_unless_it_was_stored_after_all(monkeypatch, is_stored):
+    append, loop = SqlStore.append, asyncio.get_running_loop()
+
+    async def unreliable(store, company, session, events, *rest):
+        fails = events[0].type == "agent" and loop.time() < 5
+        if is_stored or not fails:
+            await append(store, company, session, events, *rest)
+        if fails:
+            raise AntiphonError("storage_failed", "Down.")
+
+    monkeypatch.setattr(SqlStore, "append", unreliable)
+    async with scene(lambda _: "Open.") as talk:
+        assert await talk.say("Are you open?") == ["! Down."]
+        await asyncio.sleep(60)
+
+        assert ([each.text for each in talk.all("agent")], talk.all("error")) == (["Open."], [])
+        assert len(talk.requests) == (1 if is_stored else 3)
+
+
 async def test_a_server_that_stops_lets_a_running_tool_finish(db):
     pay, paid = payments(seconds=0.3)
     async with scene(calling("pay", amount=1), holding=[pay], db=db) as before:
