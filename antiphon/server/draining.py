@@ -16,12 +16,16 @@ async def drain(host: Host, companies: Companies, sockets: Sockets) -> None:
     host.draining = host.calls.draining = sockets.draining = True
     if host.store:
         host.holds.adopting = False
+    if queue := host.store and host.store.queue:
+        queue.drain()
     try:
         async with asyncio.timeout(host.config.drain_s):
             await sockets.close_idle()
             while sockets.busy or _is_busy(host, companies):
                 await asyncio.sleep(_LOOK_S)
                 await sockets.close_idle()
+            if queue:
+                await queue.wind_up()
     except TimeoutError:
         log.warning("The drain has reached its %g s. Calls in progress: %d", host.config.drain_s, len(host.calls))
 

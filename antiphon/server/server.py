@@ -251,9 +251,11 @@ class Server:
         if await self._callers.any_key():
             self._prepare_for_runs()
         await self._telephones.start(company.archive for company in self._companies)
-        if self._host.store and not self._host.listening:
+        if (store := self._host.store) and not self._host.listening:
             self._host.listening = True
             self._tasks.start(self._host.monitor.keep_timing_the_loop())
+            if store.queue:
+                store.queue.serve(lambda: store.run(Queue.exists))
             self._tasks.start(self._host.holds.keep_adopting(self._companies.take_up))
             for company in self._companies:
                 await company.attend()
@@ -276,7 +278,7 @@ class Server:
 
     async def _begin_chores(self) -> None:
         store, settings = self._archive.store, {"concurrency": self._config.limits.runs}
-        store.queue = Queue(store.engine, self._companies.do, settings, self._tasks)
+        store.queue = Queue(store.engine, store.node, self._companies.do, settings, self._tasks)
         if await store.run(Queue.exists):
             self._start_queue()
         retention = Retention(store, self._config, lambda: [company.archive for company in self._companies])

@@ -15,6 +15,7 @@ from antiphon.agents.events import Delivered, Started
 from antiphon.agents.fence import Fence
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.session import Session
+from antiphon.channels.served import Served
 from antiphon.server.archive import Archive
 from antiphon.server.background.courier import Courier, note
 from antiphon.server.background.runs import Runs
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 
 RETRIES_S = (5, 30, 300, 1800, *[3 * 3600] * 24)
 HELD_S = 30
-_UNSERVED_S = 300
+_UNSERVED_GROWTH, _UNSERVED_S = 1.5, 300
 
 
 class Dispatch:
@@ -58,7 +59,9 @@ class Dispatch:
 
     async def _do(self, job: Json) -> float | None:
         if job["kind"] == "schedule":
-            await self._fire(job["app"], job["trigger"], datetime.fromisoformat(job["time"]))
+            if not (served := self._archive.apps.get(job["app"])):
+                return await self._unserved(job, job["app"], f"The schedule `{job['trigger']}`")
+            await self._fire(served, job["trigger"], datetime.fromisoformat(job["time"]))
             return None
         if job["kind"] == "receive":
             await self._models_loaded()
@@ -68,10 +71,7 @@ class Dispatch:
         if not (record := live.record if live else await archive.store.load_session(job["company"], job["session"])):
             return None
         if not (served := archive.apps.get(record.app)):
-            if await self._is_gone(record.app):
-                return None
-            log.warning("Session %s has work waiting, but its app `%s` is not served", record.id, record.app)
-            return _UNSERVED_S
+            return await self._unserved(job, record.app, f"Session {record.id}")
         try:
             session = await served.sessions.resume(record.id, None)
             if job["kind"] in ("start", "resume", "advance"):
@@ -116,11 +116,17 @@ class Dispatch:
             await session.intervene(lambda: [Started()] if standing.queued and not standing.ended else [])
         await session.settle()
 
-    async def _fire(self, app: str, name: str, due: datetime) -> None:
-        trigger = served.app.triggers.get(name) if (served := self._archive.apps.get(app)) else None
-        if served and trigger and trigger.schedule and trigger.enabled:
+    async def _unserved(self, job: Json, app: str, whose: str) -> float | None:
+        """Soon at first, since another node may have the app, or this one may be about to."""
+        if await self._is_gone(app):
+            return None
+        log.warning("%s has work waiting, but its app `%s` is not served", whose, app)
+        return float(min(_UNSERVED_GROWTH ** min(job.get("tries", 0), 64), _UNSERVED_S))
+
+    async def _fire(self, served: Served, name: str, due: datetime) -> None:
+        if (trigger := served.app.triggers.get(name)) and trigger.schedule and trigger.enabled:
             if reason := served.sessions.tab.meter.limit_reached:  # Or weeks of ticks would all run when it lifts.
-                log.warning("The schedule `%s` of `%s` is skipped: %s", name, app, reason)
+                log.warning("The schedule `%s` of `%s` is skipped: %s", name, served.app.name, reason)
                 return
             local = due.astimezone(ZoneInfo(trigger.timezone or served.app.timezone))
             fields = {"type": "schedule", "name": name, "time": local.isoformat(), "input": trigger.input}

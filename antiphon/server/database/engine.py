@@ -11,6 +11,7 @@ from alembic.config import Config
 from alembic.util import CommandError
 
 from antiphon.agents.errors import AntiphonError
+from antiphon.server.nodes.node import SILENCE_S
 
 POSTGRESQL_CONNECTIONS = 8
 _WAIT_S = 10
@@ -63,12 +64,20 @@ def _sqlite(url: sa.URL) -> sa.Engine:
 
 def _postgresql(url: sa.URL) -> sa.Engine:
     deadlines = {"connect_timeout": _WAIT_S, "tcp_user_timeout": _WAIT_S * 1000}
-    return sa.create_engine(
+    engine = sa.create_engine(
         url,
         pool_size=POSTGRESQL_CONNECTIONS,
         pool_pre_ping=True,
         connect_args={name: value for name, value in deadlines.items() if name not in url.query},
     )
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        # Or a node that froze in a write would keep its session's row locked against the node that takes it up.
+        connection.execute(f"SET idle_in_transaction_session_timeout = '{SILENCE_S}s'")
+        connection.commit()
+
+    return engine
 
 
 def _migrate(connection: sa.Connection) -> None:

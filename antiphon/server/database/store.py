@@ -249,7 +249,7 @@ class SqlStore:
             return jobs
 
         if jobs := await self.run(both):
-            queue.wake()
+            queue.wake(jobs)
         return jobs
 
     async def _run_with(self, company: str, jobs: Sequence[Job], work: Callable[[sa.Connection], None]) -> None:

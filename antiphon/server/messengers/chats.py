@@ -24,7 +24,7 @@ class Chats:
         self._locks: weakref.WeakValueDictionary[str, asyncio.Lock] = weakref.WeakValueDictionary()
 
     def lock(self, thread: str) -> asyncio.Lock:
-        """Every job runs in the one server that has the queue's worker, so this need not be in the database."""
+        """One node does all deliveries, so this need not be in the database."""
         return self._locks.setdefault(thread, asyncio.Lock())
 
     async def current(self, served: Served, thread: str) -> Session | None:

@@ -1,6 +1,7 @@
 """The server's side of the queue: it adds jobs, keeps the worker alive, and does what the worker hands back."""
 
 import asyncio
+import contextlib
 import hashlib
 import json
 import logging
@@ -18,32 +19,41 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.store import Job
 from antiphon.agents.tasks import Tasks
+from antiphon.server.nodes.node import Node
 from antiphon.server.queue import DELIVERIES, NAME, RUNS, SCHEMA
+from antiphon.server.queue.share import Share
 
 if TYPE_CHECKING:
     from dbos import DBOSClient, EnqueueOptions
 
 log = logging.getLogger(__name__)
 
-_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 30
-_AFTER_FAULT_S = 5
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 5
+_AFTER_FAULT_S, _AFTER_BUG_S = 5, 30
+_LOOK_S = _WIND_UP_S = 5
+_TOPIC = "queue"
 
 Handler = Callable[[Json], Awaitable[float | None]]
 """Takes a job's fields, and returns in how many seconds to do it again, if at all."""
 
 
 class Queue:
-    def __init__(self, engine: sa.Engine, handle: Handler, settings: Json, tasks: Tasks) -> None:
+    def __init__(self, engine: sa.Engine, node: Node, handle: Handler, settings: Json, tasks: Tasks) -> None:
         """`settings` are the worker's: `concurrency`."""
-        self._engine, self._handle, self._tasks = engine, handle, tasks
+        self._engine, self._node, self._handle, self._tasks = engine, node, handle, tasks
         self._url = engine.url.render_as_string(hide_password=False)
         self._settings = settings | {"url": self._url}
         self._opening: asyncio.Task[DBOSClient] | None = None
         self._child: Child | None = None
         self._last_id = 0
         self._schedules: dict[str, list[Json]] = {}
+        self._kept_since: dict[str, str] = {}
+        self._share, self._has_share = Share(node, self._pass_on_share), asyncio.Event()
+        self._delivering: set[asyncio.Task[None]] = set()
+        self._draining = self._winding_up = False
+        node.listen(_TOPIC, self._hear_of_jobs)
         self.pending = False
-        """Whether it is wanted, and is not working yet."""
+        """Whether it is wanted, and has yet to work or keeps failing."""
 
     @staticmethod
     def exists(db: sa.Connection) -> bool:
@@ -54,6 +64,31 @@ class Queue:
         opening = self._opening
         if not self._tasks.closed and (not opening or (opening.done() and opening.exception())):
             self.pending, self._opening = True, self._tasks.start(self._open())
+
+    def serve(self, exists: Callable[[], Awaitable[bool]]) -> None:
+        """The server listens, so it takes its share of all nodes' jobs, from when any of them opens the queue."""
+
+        async def stand_by() -> None:
+            while not self._is_open and (self._opening or self._node.id):
+                await asyncio.sleep(_LOOK_S)
+                with contextlib.suppress(AntiphonError):  # The store has logged it.
+                    if self._opening or await exists():
+                        self.start()
+
+        self._share.listens = not self._draining
+        self._pass_on_share()
+        self._tasks.start(stand_by())
+
+    def drain(self) -> None:
+        """Begin no more runs. Deliveries go on here only until another node wants them, as calls may need them."""
+        self._draining, self._share.listens = True, False
+        self._pass_on_share()
+
+    async def wind_up(self) -> None:
+        """Begin no more deliveries, and wait a little for those in hand: one that is cut off has an unknown outcome."""
+        self._winding_up = True
+        if self._delivering:
+            await asyncio.wait(self._delivering, timeout=_WIND_UP_S)
 
     async def open(self) -> None:
         """Return once jobs can be added, which does not need the worker. Cancelling is safe."""
@@ -76,14 +111,43 @@ class Queue:
         """None of an app's fires until this is called."""
         owner = app if company == "default" else f"{company}:{app}"
         if self._schedules.get(owner) != (own := [each | {"company": company, "app": app} for each in schedules]):
-            self._schedules[owner] = own
-            self._tell({"schedules": {owner: own}})
+            self._schedules[owner], self._kept_since[owner] = own, datetime.now(UTC).isoformat()
+            self._tell_schedules(owner)
 
-    def wake(self) -> None:
-        self._tell({"wake": True})
+    def wake(self, jobs: Sequence[Job]) -> None:
+        """They have been added."""
+        queues = sorted({_queue_of(job.kind) for job in jobs})
+        self._tell({"wake": queues})
+        self._node.tell(_TOPIC, *queues)
+
+    @property
+    def _is_open(self) -> bool:
+        opening = self._opening
+        return bool(opening and opening.done() and not (opening.cancelled() or opening.exception()))
+
+    def _hear_of_jobs(self, *queues: str) -> None:
+        if self._share.listens:
+            self.start()
+        self._tell({"wake": queues})
+
+    def _tell_schedules(self, *owners: str) -> None:
+        own = {
+            name: [each | {"kept_since": self._kept_since[name]} for each in self._schedules[name]] for name in owners
+        }
+        if own:
+            self._tell({"schedules": own})
+
+    def _pass_on_share(self) -> None:
+        queues = self._share.queues
+        self._tell({"queues": queues})
+        self._winding_up &= DELIVERIES in queues
+        if queues:
+            self._has_share.set()
+        else:
+            self._has_share.clear()
 
     def _options(self, company: str, job: Job) -> "EnqueueOptions":
-        queue = RUNS if job.kind in ("start", "resume") else DELIVERIES
+        queue = _queue_of(job.kind)
         # DBOS orders jobs of the same millisecond by their ids.
         self._last_id = max(self._last_id + 1, time.time_ns())
         options: EnqueueOptions = {"queue_name": queue, "workflow_name": queue, "app_version": NAME}
@@ -120,25 +184,47 @@ class Queue:
         return client
 
     async def _keep_worker(self) -> None:
-        loop, pause = asyncio.get_running_loop(), _FIRST_PAUSE_S
+        loop, pause, failed = asyncio.get_running_loop(), _FIRST_PAUSE_S, False
+        self._tasks.start(self._share.keep(self.wind_up))
+        self._pass_on_share()
         while True:
-            began, jobs = loop.time(), Tasks()
-            self._child = child = await Child.start("antiphon.server.queue.worker")
-            try:
-                self._tell(self._settings)
-                if self._schedules:
-                    self._tell({"schedules": self._schedules})
-                async for line in child.stdout:
-                    if message := json.loads(line):
-                        jobs.start(self._do(**message))
-                    else:
-                        self.pending = False
-            finally:
-                self.pending, self._child = True, None
-                await asyncio.gather(child.stop(), jobs.close())
-            pause = _FIRST_PAUSE_S if loop.time() > began + _LONGEST_PAUSE_S else min(2 * pause, _LONGEST_PAUSE_S)
-            log.error("The queue's process has stopped, and is started again in %g s", pause)
-            await asyncio.sleep(pause)
+            await self._has_share.wait()
+            began = loop.time()
+            worked, status = await self._run_worker()
+            if status:
+                # A node that can still add jobs stays ready while one worker gives way to the next.
+                self.pending = self.pending or (failed and not worked)
+                pause = _FIRST_PAUSE_S if loop.time() > began + _LONGEST_PAUSE_S else min(2 * pause, _LONGEST_PAUSE_S)
+                log.error("The queue's process has stopped, and is started again in %g s", pause)
+                await asyncio.sleep(pause)
+            failed = bool(status)
+
+    async def _run_worker(self) -> tuple[bool, int]:
+        """Returns whether it came to work, and its exit status, which is 0 if its share has changed."""
+        self._child = child = await Child.start("antiphon.server.queue.worker")
+        jobs, worked = Tasks(), False
+        try:
+            self._tell(self._settings)
+            self._pass_on_share()
+            self._tell_schedules(*self._schedules)
+            async for line in child.stdout:
+                if message := json.loads(line):
+                    self._take(jobs, **message)
+                else:
+                    self.pending, worked = False, True
+            return worked, await child.process.wait()
+        finally:
+            self._child = None
+            await asyncio.gather(child.stop(), jobs.close())
+
+    def _take(self, jobs: Tasks, ticket: int, job: Json) -> None:
+        """One that is not begun stays this worker's, and the next worker on any node recovers it."""
+        if _queue_of(job["kind"]) == RUNS:
+            if not self._draining:
+                jobs.start(self._do(ticket, job))
+        elif job["kind"] == "schedule" or (DELIVERIES in self._share.queues and not self._winding_up):
+            self._delivering.add(task := jobs.start(self._do(ticket, job)))
+            task.add_done_callback(self._delivering.discard)
 
     async def _do(self, ticket: int, job: Json) -> None:
         try:
@@ -147,9 +233,13 @@ class Queue:
             again_s = _AFTER_FAULT_S
         except Exception:
             log.exception("A job failed: %s", job)
-            again_s = _LONGEST_PAUSE_S
+            again_s = _AFTER_BUG_S
         self._tell({"ticket": ticket, "again_s": again_s})
 
     def _tell(self, message: Json) -> None:
         if self._child and not self._child.stdin.is_closing():
             self._child.stdin.write(json.dumps(message).encode() + b"\n")
+
+
+def _queue_of(kind: str) -> str:
+    return RUNS if kind in ("start", "resume") else DELIVERIES

@@ -10,24 +10,20 @@ import threading
 import time
 import traceback
 from concurrent.futures import Future
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from queue import SimpleQueue
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
-from croniter import croniter
-from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, ScheduleInput
-from filelock import FileLock
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 
 from antiphon.agents.child import claim_stdout
-from antiphon.server.queue import DELIVERIES, NAME, RUNS, SCHEMA
+from antiphon.server.queue import BEAT_S, DELIVERIES, NAME, RUNS, SCHEMA, SILENCE_S, presence, ticking
 
 Json = dict[str, Any]
 
-_POLL_S, _SCHEDULES_POLL_S = 0.5, 1
+_POLL_S, _REACH_AGAIN_S = 0.5, 0.5
 _SWEEP_S, _SWEEP_JOBS = 60, 500
-_WORKER_LOCK = 0x616E7471
 # A job's end is stored just after it returns, and only then is there room for the next.
 _STORED_WITHIN_S = (0.01, 0.05)
 
@@ -38,6 +34,31 @@ _launched = threading.Event()
 _schedules = SimpleQueue[dict[str, list[Json]]]()
 
 
+class _Orders:
+    """The queues that the server wants worked. DBOS takes them once, so a later change ends this process."""
+
+    def __init__(self) -> None:
+        self.queues, self.given_at = list[str](), time.monotonic()
+        self._taken, self._changing = False, threading.Lock()
+
+    def give(self, queues: list[str]) -> None:
+        with self._changing:
+            if self._taken and queues != self.queues:
+                os._exit(0)
+            self.queues, self.given_at = queues, time.monotonic()
+
+    def take(self) -> list[str]:
+        while True:
+            with self._changing:
+                if self.queues:
+                    self._taken = True
+                    return self.queues
+            time.sleep(_REACH_AGAIN_S)
+
+
+_orders = _Orders()
+
+
 async def _hand_over(job: Json) -> float | None:
     _answers[ticket := next(_tickets)] = answer = Future[float | None]()
     _server.write(json.dumps({"ticket": ticket, "job": job}).encode() + b"\n")
@@ -46,7 +67,8 @@ async def _hand_over(job: Json) -> float | None:
 
 def _wake(*queues: str) -> None:
     for name in queues if _launched.is_set() else ():
-        DBOS.wake_queue(name)
+        if name in _orders.queues:
+            DBOS.wake_queue(name)
 
 
 def _make_room(queue: str) -> None:
@@ -59,7 +81,8 @@ async def advance(job: Json) -> None:
     """It has no steps: the session's log says what has been done. One that has to wait gives up its place."""
     if again_s := await _hand_over(job):
         await DBOS.enqueue_workflow_with_options_async(
-            {"queue_name": RUNS, "workflow_name": RUNS, "delay_seconds": again_s}, job
+            {"queue_name": RUNS, "workflow_name": RUNS, "delay_seconds": again_s},
+            job | {"tries": job.get("tries", 0) + 1},
         )
     _make_room(RUNS)
 
@@ -77,59 +100,42 @@ async def deliver(job: Json) -> None:
 @DBOS.workflow(name="schedule", max_recovery_attempts=None)
 async def fire(due: datetime | str, trigger: Json) -> None:
     job = trigger | {"kind": "schedule", "time": due if isinstance(due, str) else due.isoformat()}
-    while again_s := await _hand_over(job):  # noqa: ASYNC110
+    for tries in itertools.count():
+        if not (again_s := await _hand_over(job | {"tries": tries})):
+            break
         await asyncio.sleep(again_s)
-
-
-def _apply_schedules(by_app: dict[str, list[Json]]) -> None:
-    """Those of other apps stay paused. Of the times that were missed while no server listened, the last is made up."""
-    now, wanted = datetime.now(UTC), dict[str, ScheduleInput]()
-    for owner, schedules in by_app.items():
-        for each in schedules:
-            name = f"{owner}/{each['trigger']}"
-            wanted[name] = {
-                "schedule_name": name,
-                "workflow_fn": fire,
-                "schedule": each["cron"],
-                "cron_timezone": each["timezone"],
-                "context": {key: each[key] for key in ("company", "app", "trigger")} | {"since": now.isoformat()},
-            }
-    for old in DBOS.list_schedules():
-        new = wanted.get(name := old["schedule_name"])
-        if new and (old["schedule"], old["cron_timezone"]) == (new["schedule"], new["cron_timezone"]):
-            local = now.astimezone(ZoneInfo(old["cron_timezone"] or "UTC"))
-            last = croniter(old["schedule"], local, second_at_beginning=True).get_prev(datetime).astimezone(UTC)
-            if last > max(datetime.fromisoformat(at) for at in (old["context"]["since"], old["last_fired_at"]) if at):
-                DBOS.backfill_schedule(name, last - timedelta(seconds=1), last + timedelta(milliseconds=500))
-        # Made anew rather than resumed, or DBOS might make up every tick of the last 30 s.
-        if name.partition("/")[0] in by_app:
-            DBOS.delete_schedule(name)
-    DBOS.apply_schedules(list(wanted.values()))
-    time.sleep(2 * _SCHEDULES_POLL_S if wanted else 0)
-    for name in wanted:  # DBOS counts ticks only from when it notices a schedule.
-        DBOS.backfill_schedule(name, now, datetime.now(UTC))
+    _make_room(DELIVERIES)
 
 
 def _keep_schedules() -> None:
-    try:
-        while True:
-            by_app = _schedules.get()
-            while not _schedules.empty():
-                by_app |= _schedules.get()
-            _apply_schedules(by_app)
-    except Exception:  # The server starts another worker, which tries again.
-        traceback.print_exc()
-        os._exit(1)
+    while True:
+        by_app = _schedules.get()
+        while not _schedules.empty():
+            by_app |= _schedules.get()
+        ticking.apply_schedules(by_app, fire)
 
 
-def _be_the_only_worker(url: sa.URL) -> object:
-    """A second would take the first one's jobs for a crash's remains. What is returned holds the lock."""
-    if url.drivername == "sqlite":
-        (lock := FileLock(f"{url.database}-queue.lock")).acquire()
-        return lock
-    connection = sa.create_engine(url, isolation_level="AUTOCOMMIT").connect()
-    connection.execute(sa.select(sa.func.pg_advisory_lock(_WORKER_LOCK)))
-    return connection
+def _keep_recovering(peer: presence.Peer) -> None:
+    """If the server has frozen, this process would otherwise go on taking jobs that nobody does."""
+    while time.monotonic() < _orders.given_at + SILENCE_S:
+        if dead := peer.dead():
+            DBOS.recover_workflows(dead)
+            _wake(RUNS, DELIVERIES)
+        time.sleep(BEAT_S / 2)
+    os._exit(1)
+
+
+def _keep_sweeping() -> None:
+    while True:
+        done = DBOS.list_workflows(status="SUCCESS", limit=_SWEEP_JOBS, load_input=False, load_output=False)
+        DBOS.delete_workflows([each.workflow_id for each in done])
+        time.sleep(1 if len(done) == _SWEEP_JOBS else _SWEEP_S)
+
+
+def _end(fault: threading.ExceptHookArgs) -> None:
+    """The server starts another worker, which tries again."""
+    traceback.print_exception(fault.exc_value)
+    os._exit(1)
 
 
 @sa.event.listens_for(sa.Pool, "connect")
@@ -139,46 +145,67 @@ def _spare_the_disk(connection: object, _: object) -> None:
         connection.execute("PRAGMA synchronous=NORMAL")
 
 
+def _register(client: DBOSClient, concurrency: int) -> None:
+    """Before the launch, after which a new queue would be noticed only a second later. It waits out an outage."""
+    limits: dict[str, Json] = {RUNS: {"worker_concurrency": concurrency}, DELIVERIES: {"partition_concurrency": 1}}
+    for tries in itertools.count():
+        try:
+            for queue, limit in limits.items():
+                client.register_queue(queue, polling_interval_sec=_POLL_S, on_conflict="always_update", **limit)
+            return
+        except sa.exc.DBAPIError as error:
+            if not tries:
+                print(f"The queue waits for the database: {error.orig}", file=sys.stderr, flush=True)
+            time.sleep(_REACH_AGAIN_S)
+
+
 def _work(settings: Json) -> None:
     url, serializer = settings["url"], DBOSPortableJSONSerializer()
-    standing_by = threading.Timer(1, _server.write, [b"{}\n"])
-    standing_by.start()
-    _lock = _be_the_only_worker(sa.make_url(url))
-    standing_by.cancel()
-    # Before the launch, after which a new queue would be noticed only a second later.
+    parsed, lone = sa.make_url(url), None
+    if parsed.drivername == "sqlite":
+        (standing_by := threading.Timer(1, _server.write, [b"{}\n"])).start()
+        lone = presence.Lone(parsed)
+        standing_by.cancel()
     client = DBOSClient(
-        system_database_url=url, dbos_system_schema=SCHEMA, application_name=NAME, serializer=serializer
+        system_database_url=url,
+        dbos_system_schema=SCHEMA,
+        application_name=NAME,
+        serializer=serializer,
+        lazy=True,
+        retry_connection_errors=False,
     )
-    for queue, limit in (
-        (RUNS, {"worker_concurrency": settings["concurrency"]}),
-        (DELIVERIES, {"partition_concurrency": 1}),
-    ):
-        client.register_queue(queue, polling_interval_sec=_POLL_S, on_conflict="always_update", **limit)
-    for schedule in client.list_schedules():  # Until the server listens, which it may never do.
+    _register(client, settings["concurrency"])
+    presence.end_at_a_fault()
+    leads = DELIVERIES in (queues := _orders.take())
+    for schedule in client.list_schedules() if leads else ():  # Until the server listens, which it may never do.
         client.pause_schedule(schedule["schedule_name"])
     client.destroy()
+    executor = lone or presence.Peer(parsed)
     DBOS(
         config={
             "name": NAME,
             "application_version": NAME,  # Or an upgrade would strand the jobs that wait.
+            "executor_id": executor.id,
             "system_database_url": url,
             "dbos_system_schema": SCHEMA,
             "serializer": serializer,
             "sys_db_pool_size": 4,
+            "sys_db_idle_transaction_timeout_sec": SILENCE_S,
             "use_listen_notify": False,
-            "scheduler_polling_interval_sec": _SCHEDULES_POLL_S,
+            "scheduler_polling_interval_sec": ticking.POLL_S,
             "log_level": "ERROR",
         }
     )
+    DBOS.listen_queues(queues)
     DBOS.launch()
     _launched.set()
-    _wake(RUNS, DELIVERIES)
-    threading.Thread(target=_keep_schedules, daemon=True).start()
+    _wake(*queues)
+    for chore in (_keep_schedules, _keep_sweeping) if leads else ():
+        threading.Thread(target=chore, daemon=True).start()
     _server.write(b"{}\n")
-    while True:
-        done = DBOS.list_workflows(status="SUCCESS", limit=_SWEEP_JOBS, load_input=False, load_output=False)
-        DBOS.delete_workflows([each.workflow_id for each in done])
-        time.sleep(1 if len(done) == _SWEEP_JOBS else _SWEEP_S)
+    if isinstance(executor, presence.Peer):
+        _keep_recovering(executor)
+    threading.Event().wait()
 
 
 def _listen() -> None:
@@ -187,12 +214,15 @@ def _listen() -> None:
             _answers.pop(message["ticket"]).set_result(message["again_s"])
         elif "schedules" in message:
             _schedules.put(message["schedules"])
+        elif "queues" in message:
+            _orders.give(message["queues"])
         else:
-            _wake(RUNS, DELIVERIES)
+            _wake(*message["wake"])
     os._exit(0)
 
 
 if __name__ == "__main__":
+    threading.excepthook = _end
     try:
         given = json.loads(sys.stdin.buffer.readline() or "null")
         threading.Thread(target=_listen, daemon=True).start()
