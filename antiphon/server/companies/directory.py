@@ -158,6 +158,8 @@ class Companies:
                     company.record = record
                 elif company is not self.default:
                     await self._drop(company)
+                    if not record:  # Or they may be those of the next company of that name.
+                        await company.archive.recordings.delete("")
             for name in stored.keys() - self._all.keys():
                 try:
                     await self._add(stored[name])
@@ -172,7 +174,6 @@ class Companies:
         async with company.apps.changing:
             await company.withdraw()
             await self._close(company)
-        await company.archive.recordings.delete("")
 
     async def _close(self, company: Company) -> None:
         del self._all[company.name]
