@@ -5,7 +5,7 @@ import hmac
 from aiohttp import hdrs, web
 from yarl import URL
 
-from antiphon.agents.app.connections import Web
+from antiphon.agents.app.channels import Web
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.session import Session

@@ -10,8 +10,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from antiphon.agents.app.connections import ModelSettings
 from antiphon.agents.app.definition import App
+from antiphon.agents.app.models import ModelSettings
 from antiphon.agents.app.pseudonyms import Pseudonyms
 from antiphon.agents.cast import Cast
 from antiphon.agents.errors import AntiphonError

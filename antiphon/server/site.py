@@ -16,7 +16,7 @@ from antiphon.channels.webrtc.network import Network
 from antiphon.server import console
 from antiphon.server.accounts.callers import Callers
 from antiphon.server.accounts.entrance import Entrance
-from antiphon.server.api import operations
+from antiphon.server.api import routing
 from antiphon.server.api.access import Caller
 from antiphon.server.api.listing import operations_of
 from antiphon.server.api.operations import Operation
@@ -70,9 +70,7 @@ class Site:
             *self.channels.routes(root),
             *console.routes(root),
             web.post(root + webhook_triggers.PATH, self._trigger),
-            *operations.routes(
-                declared, lambda asked: self._operations(self._companies.of(asked)), self._identify, root
-            ),
+            *routing.routes(declared, lambda asked: self._operations(self._companies.of(asked)), self._identify, root),
         ]
 
     def _operations(self, company: Company) -> Sequence[Operation]:

@@ -5,8 +5,8 @@ import contextlib
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from typing import Any, Protocol, TypeVar
 
-from antiphon.agents.app.connections import Detection, Recognition, Synthesis
 from antiphon.agents.app.definition import App
+from antiphon.agents.app.speech import Detection, Recognition, Synthesis
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.fence import Fence
 from antiphon.agents.phrases import DEFAULT_VOICES

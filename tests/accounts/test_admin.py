@@ -4,14 +4,14 @@ import asyncio
 
 from antiphon import Server
 from antiphon.server.accounts import keys
-from antiphon.server.api import operations
+from antiphon.server.api import routing
 from tests.apps import shop
 from tests.background.test_runs import on_both_databases
 from tests.client import Client
 
 
 async def test_a_role_holds_at_once_and_removal_ends_the_sign_in_and_its_streams(start, monkeypatch):
-    monkeypatch.setattr(operations, "_RECHECK_S", 0.02)
+    monkeypatch.setattr(routing, "_RECHECK_S", 0.02)
     site = await start(shop())
     owner = await site.set_up()
     editor, user = await site.join(owner, "editor")

@@ -11,7 +11,7 @@ import pytest
 from standardwebhooks import Webhook
 
 from antiphon import App
-from antiphon.agents.app.connections import Channels
+from antiphon.agents.app.channels import Channels
 from antiphon.server.background.webhook_triggers import addresses_of
 from tests.background.triggered import echoing, triggers_in
 

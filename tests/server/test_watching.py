@@ -234,7 +234,7 @@ async def test_a_watcher_reads_a_calls_captions_and_timing(serve, db):
 @on_sqlite
 async def test_a_watch_ends_with_its_session_its_key_or_the_server(serve, db, monkeypatch):
     monkeypatch.setattr("antiphon.server.watching.following._LOOK_EVERY_S", 0.05)
-    monkeypatch.setattr("antiphon.server.api.operations._RECHECK_S", 0.05)
+    monkeypatch.setattr("antiphon.server.api.routing._RECHECK_S", 0.05)
     api = await connect(serve, shop())
     key = await api("POST", "/keys", 201, json={"name": "night", "scopes": ["read"]})
     doomed, other = await api.open(), await api.open()

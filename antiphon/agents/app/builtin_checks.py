@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from antiphon.agents.app.builtins import NEEDING_URL, Builtin
-from antiphon.agents.app.connections import ModelSettings
 from antiphon.agents.app.fixed_steps import CallTool
+from antiphon.agents.app.models import ModelSettings
 from antiphon.agents.app.settings import REFERENCE, Mistake, Place, suggestion
 from antiphon.agents.tools.builtins.errands.databases import sqlite_file
 

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from antiphon.agents.app.builtin_checks import mistakes_in_builtins
 from antiphon.agents.app.builtins import BUILTINS
-from antiphon.agents.app.connections import ModelSettings, Synthesis
 from antiphon.agents.app.fixed_steps import CallTool, Send
 from antiphon.agents.app.groups import mistakes_in_groups
+from antiphon.agents.app.models import ModelSettings
 from antiphon.agents.app.settings import REFERENCE, Mistake, Place, suggestion
+from antiphon.agents.app.speech import Synthesis
 from antiphon.agents.app.values import name_of
 from antiphon.agents.phrases import DEFAULT_VOICES
 from antiphon.agents.tools.builtin import ASK_USER, END_CALL, HAND_TO_OPERATOR, TRANSFER_CALL, is_builtin

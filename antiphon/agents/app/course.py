@@ -1,15 +1,14 @@
 """The courses that an app's flow can take: which steps it reaches, and what can have run before each."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 from antiphon.agents.app.definition import App
 from antiphon.agents.app.fixed_steps import Ask, CallTool, End, ForEach, Send
+from antiphon.agents.app.graphs import circles_in_order, reached
 from antiphon.agents.app.steps import Agent, Step
-
-N = TypeVar("N", bound=Hashable)
 
 # Loops that share their steps multiply the points, so the work has a limit that grows only as the app does.
 _WORK, _WORK_PER_WAY = 100_000, 20
@@ -85,7 +84,7 @@ class Course:
         graph = self._graph()
         pasts: dict[tuple[bool, str], Past] = {}
         arriving: defaultdict[_Point, Past] = defaultdict(Past)
-        for circle in _circles_in_order(graph):
+        for circle in circles_in_order(graph):
             past = Past()
             for point in circle:
                 past |= arriving.pop(point, Past())
@@ -190,39 +189,7 @@ class Course:
         return point._replace(phase="after" if point.loops[-1:] == (name,) else "before", step=name)
 
 
-def reached(starts: Iterable[N], following: Callable[[N], Iterable[N]]) -> set[N]:
-    found, waiting = set(), list(starts)
-    while waiting:
-        if (each := waiting.pop()) not in found:
-            found.add(each)
-            waiting += following(each)
-    return found
-
-
 def _union(first: int, second: int) -> int:
     """Often one of the two, which is then shared and not copied."""
     both = first | second
     return first if both == first else second if both == second else both
-
-
-def _circles_in_order(graph: dict[N, list[N]]) -> Iterator[list[N]]:
-    """The strongly connected components, each before those to which it leads, by Kosaraju's method."""
-    leading_to: dict[N, list[N]] = {node: [] for node in graph}
-    for node, targets in graph.items():
-        for target in targets:
-            leading_to[target].append(node)
-    left: list[N] = []
-    seen: set[N] = set()
-    path = [(node, False) for node in graph]
-    while path:
-        node, leaving = path.pop()
-        if leaving:
-            left.append(node)
-        elif node not in seen:
-            seen.add(node)
-            path += [(node, True), *((target, False) for target in graph[node])]
-    for node in reversed(left):
-        if node in seen:
-            circle = reached([node], lambda each: filter(seen.__contains__, leading_to[each]))
-            seen.difference_update(circle)
-            yield list(circle)

@@ -9,16 +9,18 @@ from typing import Annotated, Any, Self
 from pydantic import Field, JsonValue, PrivateAttr, TypeAdapter, WrapValidator, model_validator
 
 from antiphon.agents.app.builtins import BUILTINS, SEARCH_KNOWLEDGE
-from antiphon.agents.app.connections import EMBEDDED_MODEL, Channels, ModelSettings, Speech, Synthesis
+from antiphon.agents.app.channels import Channels
 from antiphon.agents.app.consistency import mistakes_in
 from antiphon.agents.app.fixed_steps import CallTool, FixedStep, Say
 from antiphon.agents.app.forms import form, leads, shown
 from antiphon.agents.app.groups import MODE, ToolGroup
 from antiphon.agents.app.knowledge import KnowledgeBase
+from antiphon.agents.app.models import EMBEDDED_MODEL, ModelSettings
 from antiphon.agents.app.phone import Phone
 from antiphon.agents.app.pseudonyms import Pseudonymise
 from antiphon.agents.app.records import Recording, Webhook
 from antiphon.agents.app.settings import LanguageCode, Secret, Settings, Text, Timezone, checked, or_own, refuse
+from antiphon.agents.app.speech import Speech, Synthesis
 from antiphon.agents.app.steps import Agent, Step
 from antiphon.agents.app.tools import ToolSettings
 from antiphon.agents.app.triggers import Trigger

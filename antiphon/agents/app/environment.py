@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from dotenv import dotenv_values
 
-from antiphon.agents.app.connections import Recognition, Synthesis
 from antiphon.agents.app.functions import import_function
 from antiphon.agents.app.settings import REFERENCE, Mistake, Place, Settings, refuse
+from antiphon.agents.app.speech import Recognition, Synthesis
 from antiphon.agents.app.tools import ToolSettings, Untrusted
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.tools.function import Function

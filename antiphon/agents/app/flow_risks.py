@@ -4,9 +4,10 @@ import functools
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from antiphon.agents.app.course import Course, Past, reached
+from antiphon.agents.app.course import Course, Past
 from antiphon.agents.app.definition import App
 from antiphon.agents.app.fixed_steps import Branch, CallTool, ForEach, Save, Send, SetVars
+from antiphon.agents.app.graphs import reached
 from antiphon.agents.app.readings import Reading, readings_in
 from antiphon.agents.app.settings import Mistake, suggestion
 from antiphon.agents.app.steps import Agent, Step

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from antiphon.agents.app.connections import Synthesis
 from antiphon.agents.app.forms import form, shown
 from antiphon.agents.app.settings import Settings, Text, or_own
+from antiphon.agents.app.speech import Synthesis
 from antiphon.agents.app.values import templated
 
 _Milliseconds = Annotated[int, Field(ge=0, le=86_400_000)]

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from antiphon.agents.app.connections import EMBEDDED_MODEL, ModelSettings
 from antiphon.agents.app.definition import App
+from antiphon.agents.app.models import EMBEDDED_MODEL, ModelSettings
 from antiphon.agents.events import AgentSaid, Attachment, ConfirmationAsked, UserSaid
 from antiphon.agents.flow.calls import Batch, Call, Phase
 from antiphon.agents.flow.questions import worded

@@ -4,8 +4,8 @@ import os
 
 import click
 
-from antiphon.agents.app.connections import ModelSettings
 from antiphon.agents.app.definition import App
+from antiphon.agents.app.models import ModelSettings
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.local import model as local
 from antiphon.agents.phrases import DEFAULT_VOICES

@@ -7,14 +7,15 @@ from typing import Any
 
 from antiphon.agents.app.builtins import Builtin
 from antiphon.agents.app.carriers import Asterisk, Twilio
-from antiphon.agents.app.connections import ModelSettings, Recognition, Synthesis
 from antiphon.agents.app.definition import App
 from antiphon.agents.app.fixed_steps import CallTool
 from antiphon.agents.app.knowledge import Embeddings, KnowledgeBase
 from antiphon.agents.app.messengers import AmoCrm, Salesbot, Telegram, WhatsApp
+from antiphon.agents.app.models import ModelSettings
 from antiphon.agents.app.records import Webhook
 from antiphon.agents.app.settings import REFERENCE, Place, Settings
 from antiphon.agents.app.sip import Sip
+from antiphon.agents.app.speech import Recognition, Synthesis
 from antiphon.agents.app.tools import Http, Mcp, ToolSettings
 from antiphon.agents.app.triggers import Imap
 from antiphon.agents.templates import names_in

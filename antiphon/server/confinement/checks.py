@@ -13,15 +13,16 @@ from yarl import URL
 
 from antiphon.agents.app.builtins import Builtin
 from antiphon.agents.app.carriers import Asterisk, Twilio
-from antiphon.agents.app.connections import EMBEDDED_MODEL, ModelSettings, Recognition, Synthesis
 from antiphon.agents.app.definition import App
 from antiphon.agents.app.knowledge import ENGLISH_MODEL, MULTILINGUAL_MODEL, Embeddings, KnowledgeBase
 from antiphon.agents.app.messengers import AmoCrm, Salesbot, Telegram, WhatsApp
+from antiphon.agents.app.models import EMBEDDED_MODEL, ModelSettings
 from antiphon.agents.app.phone import NUMBER, Phone, Transfer
 from antiphon.agents.app.pseudonyms import Pseudonyms
 from antiphon.agents.app.records import Webhook
 from antiphon.agents.app.settings import Mistake, Place, Settings
 from antiphon.agents.app.sip import Sip
+from antiphon.agents.app.speech import Recognition, Synthesis
 from antiphon.agents.app.steps import Agent
 from antiphon.agents.app.tools import Auth, Http, Mcp, ToolSettings, Untrusted
 from antiphon.agents.app.triggers import Imap
