@@ -10,13 +10,13 @@ from typing import Literal
 
 import sqlalchemy as sa
 from pydantic import BaseModel
-from sqlalchemy.dialects import postgresql, sqlite
 
 from antiphon.agents.store import Job
 from antiphon.channels.messengers.arrivals import Arrival
+from antiphon.server.database.inserting import insert_into
 from antiphon.server.database.store import SqlStore, in_utc
 from antiphon.server.database.tables import chats, inbox, outbox
-from antiphon.server.database.writing import take_from_inbox
+from antiphon.server.database.writing import take_from_inbox, upsert
 
 # WhatsApp delivers a message again for seven days.
 _KEYS_KEPT = timedelta(days=8)
@@ -76,7 +76,7 @@ class ChatRows:
                 waiting = Waiting(app=app, channel=channel, arrival=arrival, at=datetime.now(UTC))
                 row = {"key": waiting.key, "body": waiting.model_dump_json(), "at": waiting.at}
                 thread = self._thread(db, waiting)
-                new = _insert(db, inbox).values(**self._own, **row, thread=thread).on_conflict_do_nothing()
+                new = insert_into(db, inbox).values(**self._own, **row, thread=thread).on_conflict_do_nothing()
                 threads += [thread] * bool(db.execute(new.returning(inbox.c.number)).first())
             return [Job("receive", thread) for thread in dict.fromkeys(threads)]
 
@@ -102,11 +102,7 @@ class ChatRows:
         return Chat(row.session, *(at and in_utc(at) for at in row[1:])) if row else None
 
     async def link(self, thread: str, session: str) -> None:
-        def upsert(db: sa.Connection) -> None:
-            new = _insert(db, chats).values(**self._own, thread=thread, session=session)
-            db.execute(new.on_conflict_do_update(index_elements=chats.primary_key, set_={"session": session}))
-
-        await self._store().run(upsert)
+        await self._store().run(lambda db: upsert(db, chats, self._own | {"thread": thread, "session": session}))
 
     async def change(self, thread: str, **values: object) -> None:
         await self._store().run(lambda db: db.execute(chats.update().filter_by(**self._own, thread=thread), values))
@@ -130,7 +126,7 @@ class ChatRows:
 
     async def write(self, sent: Sent) -> None:
         def upsert(db: sa.Connection) -> None:
-            new = _insert(db, outbox).values(**self._own, **vars(sent))
+            new = insert_into(db, outbox).values(**self._own, **vars(sent))
             db.execute(new.on_conflict_do_update(index_elements=outbox.primary_key, set_=vars(sent)))
 
         await self._store().run(upsert)
@@ -149,10 +145,6 @@ class ChatRows:
         query = sa.select(chats.c.thread).filter_by(**self._own).where(known).order_by(chats.c.heard_at.desc())
         found = db.execute(query).scalars().all()
         return own if own in found or not found else str(found[0])
-
-
-def _insert(db: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
-    return sqlite.insert(table) if db.dialect.name == "sqlite" else postgresql.insert(table)
 
 
 def _digest(*parts: str) -> str:

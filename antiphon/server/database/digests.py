@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
-from sqlalchemy.dialects import postgresql, sqlite
 
 from antiphon.agents.events import Event
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.sessions import RUN
 from antiphon.agents.store import SessionRecord
 from antiphon.server.database import tables
+from antiphon.server.database.inserting import insert_into
 from antiphon.server.database.store import in_utc
 
 Kind = Literal["conversation", "visit", "run"]
@@ -123,19 +123,19 @@ def read_lags(db: sa.Connection, sessions: Collection[str]) -> list[Lag]:
 
 def write_digests(db: sa.Connection, changes: Sequence[tuple[SessionRecord, Digest, str]]) -> None:
     """Each text is added to its session's words. Two servers may add the same one, which does no harm."""
-    session, insert = tables.sessions.c, (sqlite if db.dialect.name == "sqlite" else postgresql).insert
+    session = tables.sessions.c
     query = sa.select(session.id, session.created_at).where(session.id.in_([record.id for record, _, _ in changes]))
     # A session may have been deleted since it was read, and a run's id may even have been taken again.
     began = {row.id: in_utc(row.created_at) for row in db.execute(query.with_for_update(read=True, key_share=True))}
     kept = [(digest, text) for record, digest, text in changes if began.get(record.id) == record.created_at]
     if kept:
-        new = insert(digests)
+        new = insert_into(db, digests)
         changed = {name: new.excluded[name] for name in ("through", "kind", "state", "at", "shown")}
         newer = digests.c.through <= new.excluded.through
         upsert = new.on_conflict_do_update(index_elements=["session"], set_=changed, where=newer)
         db.execute(upsert, [vars(digest) for digest, _ in kept])
     if added := [{"session": digest.session, "company": digest.company, "text": text} for digest, text in kept if text]:
-        new = insert(words)
+        new = insert_into(db, words)
         joined = {"text": words.c.text + "\n" + new.excluded.text}
         db.execute(new.on_conflict_do_update(index_elements=["session"], set_=joined), added)
 

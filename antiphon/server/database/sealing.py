@@ -7,11 +7,11 @@ import json
 import secrets
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.tools.notary import KEY_BYTES
+from antiphon.server.database.inserting import insert_into
 from antiphon.server.database.tables import sessions, signing_keys
 from antiphon.server.vault import Vault
 
@@ -32,7 +32,7 @@ def signing_key(db: sa.Connection, vault: Vault, company: str) -> bytes:
     stored = _stored_key(db, company)
     if stored is None:
         fresh = secrets.token_bytes(KEY_BYTES)
-        insert = (sqlite if db.dialect.name == "sqlite" else postgresql).insert(signing_keys).on_conflict_do_nothing()
+        insert = insert_into(db, signing_keys).on_conflict_do_nothing()
         db.execute(insert, {"company": company, "private_key": fresh})
         stored = _stored_key(db, company) or fresh
     if len(stored) != KEY_BYTES:

@@ -11,11 +11,12 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from antiphon.agents.knowledge.index import Entry
+from antiphon.server.database.inserting import insert_into
 from antiphon.server.database.store import SqlStore, in_utc
 from antiphon.server.database.tables import documents, passages, uploads
+from antiphon.server.database.writing import upsert
 
 T = TypeVar("T")
 TOPIC = "knowledge"
@@ -51,7 +52,6 @@ class Shelf:
     def __init__(self, store: SqlStore, company: str, app: str, base: str) -> None:
         self._store, self._run, self._company = store, store.run, company
         self._own = {"company": company, "app": app, "base": base}
-        self._insert = (sqlite if store.engine.dialect.name == "sqlite" else postgresql).insert
 
     def id_of(self, name: str) -> str:
         return digest_of(*self._own.values(), name)
@@ -88,14 +88,9 @@ class Shelf:
             await self._run(functools.partial(self._put, batch, ~documents.c.uploaded))
 
     async def put_upload(self, document: Document, content: bytes) -> None:
-        insert = self._insert(uploads).values(company=self._company, document=document.id, content=content)
-        upsert = insert.on_conflict_do_update(
-            index_elements=uploads.primary_key, set_={"content": insert.excluded.content}
-        )
-
         def put(db: sa.Connection) -> None:
             self._put([document], sa.true(), db)
-            db.execute(upsert)
+            upsert(db, uploads, {"company": self._company, "document": document.id, "content": content})
 
         await self._run(put)
 
@@ -135,7 +130,7 @@ class Shelf:
 
         def insert(db: sa.Connection) -> bool:
             if due := (row := db.execute(query).first()) is not None and row.edition != document.wanted:
-                db.execute(self._insert(passages).on_conflict_do_nothing(), rows)
+                db.execute(insert_into(db, passages).on_conflict_do_nothing(), rows)
             return due
 
         return await self._run(insert)
@@ -186,7 +181,7 @@ class Shelf:
 
     def _put(self, rows: Sequence[Document], replaceable: sa.ColumnElement[bool], db: sa.Connection) -> None:
         """What is searched stays until the new content has been indexed, unless that cannot be read."""
-        insert = self._insert(documents)
+        insert = insert_into(db, documents)
         for row in sorted(rows, key=lambda each: each.id):
             kept = ("id", "name") if row.error else ("id", "name", "edition", "recipe", "passages")
             values = dataclasses.asdict(row) | {"stamp": _stamp()}

@@ -15,7 +15,6 @@ from typing import Any, Self, TypeVar
 
 import sqlalchemy as sa
 from pydantic import JsonValue, TypeAdapter
-from sqlalchemy.dialects import postgresql, sqlite
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Attachment, Event
@@ -23,6 +22,7 @@ from antiphon.agents.models.protocol import Json
 from antiphon.agents.store import Job, SessionRecord
 from antiphon.server.database import holders, tables
 from antiphon.server.database.engine import POSTGRESQL_CONNECTIONS, open_engine, parse_url
+from antiphon.server.database.inserting import insert_into
 from antiphon.server.database.sealing import seal_callback
 from antiphon.server.database.writing import insert_new, write_events
 from antiphon.server.nodes.node import Node
@@ -49,7 +49,6 @@ class SqlStore:
         self.engine, self._threads, self.vault = engine, threads, vault
         if engine.dialect.name == "sqlite":
             vault.path = Path(f"{engine.url.database}.key")
-        self._dialect = sqlite if engine.dialect.name == "sqlite" else postgresql
         self.node = Node()
         self.queue: Queue | None = None
         """Without one, jobs are dropped."""
@@ -73,7 +72,7 @@ class SqlStore:
         # Not sorted: the order of agents decides which comes first.
         version = hashlib.sha256(json.dumps(definition).encode()).hexdigest()[:32]
         row = {"company": company, "version": version, "name": name, "definition": definition}
-        await self.run(lambda db: db.execute(self._dialect.insert(tables.app_versions).on_conflict_do_nothing(), row))
+        await self.run(lambda db: db.execute(insert_into(db, tables.app_versions).on_conflict_do_nothing(), row))
         return version
 
     async def load_app(self, company: str, version: str) -> Json:

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
+from antiphon.server.database.inserting import insert_into
 from antiphon.server.database.tables import objects, sessions
 
 # Longer than a put may take, with room for the nodes' clocks to differ.
@@ -14,7 +14,7 @@ PUTTING = timedelta(hours=1)
 
 def begin_putting(db: sa.Connection, keys: Collection[str]) -> None:
     until = {"putting_until": datetime.now(UTC) + PUTTING}
-    insert = _insert(db).on_conflict_do_update(index_elements=["key"], set_=until)
+    insert = insert_into(db, objects).on_conflict_do_update(index_elements=["key"], set_=until)
     db.execute(insert, [{"key": key} | until for key in keys])
 
 
@@ -27,7 +27,7 @@ def end_putting(db: sa.Connection, keys: Collection[str]) -> bool:
 def give(db: sa.Connection, key: str, session: str, expires_at: datetime | None = None) -> None:
     """It is kept for as long as that session is."""
     owner = {"session": session, "expires_at": expires_at}
-    db.execute(_insert(db).on_conflict_do_update(index_elements=["key"], set_=owner), {"key": key} | owner)
+    db.execute(insert_into(db, objects).on_conflict_do_update(index_elements=["key"], set_=owner), {"key": key} | owner)
 
 
 def keys_of(db: sa.Connection, company: str, session: str) -> list[str]:
@@ -45,7 +45,3 @@ def forget(db: sa.Connection, keys: Collection[str]) -> None:
     """Unless one is being put again."""
     idle = objects.c.putting_until.is_(None) | (objects.c.putting_until <= datetime.now(UTC))
     db.execute(objects.delete().where(objects.c.key.in_(keys), idle))
-
-
-def _insert(db: sa.Connection) -> sqlite.Insert | postgresql.Insert:
-    return sqlite.insert(objects) if db.dialect.name == "sqlite" else postgresql.insert(objects)

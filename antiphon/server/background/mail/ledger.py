@@ -6,9 +6,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from antiphon.server.archive import Archive
+from antiphon.server.database.inserting import insert_into
 from antiphon.server.database.tables import saved
 
 _CURSOR = "cursor"
@@ -45,7 +45,7 @@ class Ledger:
         rows = [self._own | {"key": key, "value": value} for key, value in values.items()]
 
         def write(db: sa.Connection) -> None:
-            insert = (sqlite if db.dialect.name == "sqlite" else postgresql).insert(saved)
+            insert = insert_into(db, saved)
             db.execute(
                 insert.on_conflict_do_update(index_elements=saved.primary_key, set_={"value": insert.excluded.value}),
                 rows,
