@@ -420,7 +420,8 @@ class Session:
     def _summarise(self) -> None:
         wanted = any(agent.context.summary for agent in self.app.agents.values()) and not self._wanting_floor
         if wanted and not self.ended and (not self._summarising or self._summarising.done()):
-            self._summarising = self._tasks.start(summarise(self._cast, self.log))
+            with self.log.witness.at_work():
+                self._summarising = self._tasks.start(summarise(self._cast, self.log))
 
     def _announce_idle(self) -> None:
         if self._is_moving and not self.log.hold.may_reply:  # Another server is replying, or is about to.

@@ -34,6 +34,8 @@ class Retention:
                 await self._store.node.alone("retention", lambda: self.sweep(datetime.now(UTC)))
             except AntiphonError as error:
                 log.warning("Old sessions could not be deleted, and will be tried again: %s", error)
+            except Exception:
+                log.exception("Old sessions could not be deleted, and will be tried again")
             await asyncio.sleep(EVERY_S)
 
     async def sweep(self, now: datetime) -> None:

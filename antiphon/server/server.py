@@ -148,12 +148,12 @@ class Server:
             await company.close()
         await self._host.libraries.close()
         await self._models.close()
-        await self._host.monitor.close()
         store, self._host.store = self._host.store, None
         if store:
             await self._host.books.close()
             await self._host.index.close()
             await store.close()
+        await self._host.monitor.close()  # Last, since it may wait for a collector.
 
     async def ready(self) -> None:
         """Wait for the models that load at the start and for the first indexing, or raise `AntiphonError`."""

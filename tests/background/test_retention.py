@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from antiphon import Agent, App, Server
 from antiphon.server import retention
+from antiphon.server.background.mail.ledger import Cursor, Ledger
 from antiphon.server.database import ageing, tables
 from antiphon.server.queue import SCHEMA
 from antiphon.testing import ScriptedModel
@@ -69,6 +70,17 @@ async def test_the_host_has_a_default_and_a_ceiling_which_also_hold_for_apps_tha
         left = [len(await left_after(server, days)) for days in (5, 15, 25, 35)]
 
     assert left == kept
+
+
+async def test_a_deleted_app_leaves_nothing_of_what_its_mail_triggers_knew(serve):
+    api = await connect(serve, shop())
+    await api("POST", "/apps", 201, json={"definition": PLAIN})
+    ledgers = [Ledger(api.running.server._archive, app, "inbox") for app in ("plain", "plain2")]
+    for ledger in ledgers:
+        await ledger.note(Cursor(mailbox="ann at example.com", validity=1, old=0), ["seen"])
+    await api("DELETE", "/apps/plain", 204)
+
+    assert [await ledger.known(["seen"]) for ledger in ledgers] == [set(), {"seen"}]
 
 
 async def test_an_apps_latest_time_holds_after_it_is_deleted_and_for_its_drafts(serve):

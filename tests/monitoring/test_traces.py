@@ -9,7 +9,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from antiphon import Agent, Server, tool
+from antiphon import Agent, AntiphonError, Server, tool
 from antiphon.agents.tools.protocol import ToolError
 from tests.agents.scenes import calling, payments, scene
 from tests.apps import ask, shop
@@ -135,3 +135,9 @@ async def test_none_is_sent_when_it_is_switched_off_or_cannot_be(collector, monk
 
     assert collector.headers == []
     assert ("Only `http/protobuf` is spoken" in caplog.text) == (value == "grpc")
+
+
+async def test_a_mistake_in_opentelemetrys_variables_stops_the_start_and_is_named(collector, monkeypatch):
+    monkeypatch.setenv("OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT", "many")
+    with pytest.raises(AntiphonError, match="OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"):
+        await Server([shop()], db="sqlite://").__aenter__()

@@ -7,7 +7,7 @@ from typing import Any
 from antiphon.agents.app.settings import MASK, Settings
 from antiphon.agents.tools.concealment import concealed, long_enough
 
-_SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+_SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|HEADERS)$", re.IGNORECASE)
 # What comes before the secret is a group, which stays.
 _SHAPES = re.compile(
     r"""(://[^\s:/@]{0,200}:)[^\s/]{1,500}(?=@)

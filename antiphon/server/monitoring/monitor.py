@@ -40,7 +40,10 @@ class Monitor:
         self._reader, self._node = Reader(store.engine.url), store.node.id
         logs.name_node(self._node)
         if exporting.is_wanted():
-            self._tracing = await asyncio.to_thread(exporting.open_tracing, self._node, self._closing)
+            try:
+                self._tracing = await asyncio.to_thread(exporting.open_tracing, self._node, self._closing)
+            except ValueError as error:
+                raise AntiphonError("bad_settings", f"An OTEL_ variable is wrong: {error}") from None
 
     async def close(self) -> None:
         reader, self._reader = self._reader, None

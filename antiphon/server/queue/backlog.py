@@ -37,13 +37,14 @@ def with_deliveries(db: sa.Connection) -> set[str]:
         return set()
     jobs, inputs = _jobs(db), _table(db, "workflow_input", "workflow_uuid", "inputs")
     query = sa.select(inputs.c.inputs).join(jobs, jobs.c.workflow_uuid == inputs.c.workflow_uuid)
-    query = query.where(jobs.c.status.in_(_STATES), jobs.c.queue_name == DELIVERIES)
+    query = query.where(jobs.c.status.in_(_STATES), jobs.c.name == DELIVERIES)  # Not its queue's, which has ticks too.
     given = (json.loads(text)["positionalArgs"][0] for text in db.execute(query).scalars())
     return {job["session"] for job in given if job["kind"] != "advance"}
 
 
 def _jobs(db: sa.Connection) -> sa.TableClause:
-    return _table(db, "workflow_status", "workflow_uuid", "queue_name", "status", "created_at", "delay_until_epoch_ms")
+    columns = "workflow_uuid", "name", "queue_name", "status", "created_at", "delay_until_epoch_ms"
+    return _table(db, "workflow_status", *columns)
 
 
 def _table(db: sa.Connection, name: str, *columns: str) -> sa.TableClause:
