@@ -5,6 +5,7 @@ import contextlib
 import json
 import random
 import shutil
+import signal
 import statistics
 import sys
 import tempfile
@@ -48,7 +49,9 @@ async def _play(database: str, folder: Path, count: int, every: int, seed: int) 
         for node in nodes:
             node.start()
             stack.push_async_callback(node.kill)
-        await (rounds := Rounds(nodes, disk, postgresql, world, http, record, seed)).play(count, every, progress)
+        rounds = Rounds(nodes, disk, postgresql, world, http, record, seed)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, rounds.cut_short)
+        await rounds.play(count, every, progress)
     return _report(database, record, rounds)
 
 
@@ -81,7 +84,7 @@ def _report(database: str, record: Record, rounds: Rounds) -> bool:
 @click.option("--every", default=10, type=click.IntRange(1), show_default=True, help="One in N has another fault.")
 @click.option("--seed", default=1, show_default=True, help="It fixes the faults and the clients' choices.")
 def main(databases: tuple[str, ...], rounds: int, every: int, seed: int) -> None:
-    """Kill servers under load: one on SQLite, and two on PostgreSQL. Linux only."""
+    """Kill servers under load: one on SQLite, and two on PostgreSQL. Linux only. SIGTERM ends the rounds early."""
     enter_own_mount_namespace()
     print(f"{hardware.describe()}; seed {seed}", flush=True)
     kept = True

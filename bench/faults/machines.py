@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -84,8 +85,10 @@ class PostgreSql:
 
     def revive(self) -> None:
         """It shuts down when a full disk has stopped it from writing its log, and then from recovering."""
-        if self._run("pg_ctl", "status", check=False):
-            self._start("start")
+        while subprocess.run([self._programs / "pg_isready", "-q", "-d", self.url], check=False).returncode:
+            if self._run("pg_ctl", "status", check=False):
+                self._start("start")
+            time.sleep(0.2)
 
     def _start(self, *how: str) -> None:
         options = f"-k {self._folder} -c listen_addresses= -c shared_buffers=32MB -c max_wal_size=32MB"

@@ -42,6 +42,7 @@ class Rounds:
         self._clients = Clients(http, [node.root for node in nodes], world, record, random.Random(f"{seed} clients"))
         self._unattended: list[tuple[float, float]] = []
         """When no server was there. Of the ticks in such a time, only the last is owed."""
+        self._is_cut_short = False
         self.kills = self.kills_in_writes = 0
         self.pick_ups = defaultdict[str, list[float]](list)
         """For each kind of fault, the seconds until all the work that it met had been finished."""
@@ -58,6 +59,8 @@ class Rounds:
                     await self._under_load(others[number // every % len(others)])
                 await self._under_load(self._kill)
                 progress(number + 1)
+                if self._is_cut_short:
+                    break
             await self._within(self._ticked_since(ended := time.time()))
             self._record.ticks_owed = [
                 tick
@@ -66,7 +69,11 @@ class Rounds:
             ]
         except BenchError as error:
             self._record.stuck.append(f"stuck after {self.kills} kills: {error}")
-        await self._within(self._read_back())
+        await asyncio.wait_for(self._read_back(), 10 * _STUCK_S)
+
+    def cut_short(self) -> None:
+        """The present round is the last."""
+        self._is_cut_short = True
 
     async def _under_load(self, fault: Callable[[Errands], Awaitable[None]]) -> None:
         errands = self._clients.set_off()
@@ -79,8 +86,11 @@ class Rounds:
         await self._within(self._all_ready())
 
     async def _kill(self, errands: Errands) -> None:
-        """Where there is another node, half the time it has to finish the work alone."""
-        node, alone = self._chance.choice(self._nodes), self._chance.random() < 0.5 and len(self._nodes) > 1
+        """One in four waits for a write to hit. In one in four, another node has to finish the work alone."""
+        node, alone = self._chance.choice(self._nodes), self._chance.random() < 0.25 and len(self._nodes) > 1
+        aims = self._chance.random() < 0.25
+        while aims and not (self._world.writing[node.name] or all(each.done() for each in errands)):  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
         at = await self._put_down(node)
         if not alone:
             node.start()
