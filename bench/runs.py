@@ -15,6 +15,7 @@ import aiohttp
 from aiohttp import web
 
 from bench.process import free_ports, serving
+from bench.weighing import weigh
 
 _SAMPLES, _BURST, _PARKED = 100, 200, 200
 _IDLE_S = 0.3
@@ -30,27 +31,13 @@ def _spread(seconds: list[float]) -> str:
     return f"{statistics.median(seconds) * 1000:.0f} / {statistics.quantiles(seconds, n=20)[-1] * 1000:.0f} ms"
 
 
-def _weigh(pid: int) -> dict[str, float]:
-    """Of a process and its children."""
-    children = [
-        each for task in Path(f"/proc/{pid}/task").iterdir() for each in (task / "children").read_text().split()
-    ]
-    total = {"threads": 0.0, "MB": 0.0, "CPU s": 0.0}
-    for process in (pid, *children):
-        fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
-        total["threads"] += int(fields[17])
-        total["MB"] += int(fields[21]) * os.sysconf("SC_PAGE_SIZE") / 10**6
-        total["CPU s"] += (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-    return total
-
-
 async def _at_rest(pid: int) -> str:
     await asyncio.sleep(3)
-    before = _weigh(pid)
+    before = weigh(pid)
     await asyncio.sleep(10)
-    after = _weigh(pid)
-    percent = (after["CPU s"] - before["CPU s"]) * 10
-    return f"{after['threads']:.0f} threads, {after['MB']:.0f} MB, {percent:.1f} % of a core"
+    after = weigh(pid)
+    percent = (after.cpu_s - before.cpu_s) * 10
+    return f"{after.threads} threads, {after.megabytes:.0f} MB, {percent:.1f} % of a core"
 
 
 async def _measure(api: aiohttp.ClientSession, pid: int, reached: asyncio.Queue[float]) -> None:

@@ -15,7 +15,7 @@ from antiphon.agents.delivery import Speaker
 from antiphon.agents.draft import Draft
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import AgentSaid, Decided, Delta, Ended, Event, Idle, Stopped, UserSaid, VarsGiven
-from antiphon.agents.flow.standing import Move, Standing
+from antiphon.agents.flow.standing import Move
 from antiphon.agents.log import Log
 from antiphon.agents.reply import Remark, Reply
 from antiphon.agents.stopwatch import Stopwatch
@@ -98,7 +98,7 @@ class Session:
     def draft(self, said: UserSaid) -> Draft | None:
         """Begin the answer to words that may yet turn out not to be the user's whole turn, if an agent is next."""
         said = said.model_copy(update={"seq": len(self.log.events) + 1})
-        standing = Standing(self.app, self.record.user, [*self.log.events, said])
+        standing = self._standing.supposing(said)
         name, busy = standing.place.step or "", any(call.working for call in standing.open.values())
         if standing.move is Move.ACT and name in self.app.agents and self.app.agents[name].enabled and not busy:
             with contextlib.suppress(AntiphonError):  # The reply will report it.

@@ -19,6 +19,7 @@ from antiphon.agents.events import Attachment, Event, Failed, Triggered, VarsGiv
 from antiphon.agents.flow.standing import Standing
 from antiphon.agents.hold import Hold
 from antiphon.agents.jobs import first_jobs
+from antiphon.agents.lingering import Lingering
 from antiphon.agents.log import Log
 from antiphon.agents.meter import Counted, Meter, Tab
 from antiphon.agents.models.protocol import Json
@@ -54,6 +55,7 @@ class Sessions:
         self._casts, self._run_casts = dict[str, Cast](), dict[str, Cast]()
         # A session stays in memory for as long as a client, a call or its own reply refers to it.
         self._live: weakref.WeakValueDictionary[str, Session] = weakref.WeakValueDictionary()
+        self._lingering = Lingering()
 
     def run_on(self, cast: Cast, version: str, definition: Json, variables: VariablesFor) -> None:
         """New sessions are of that version, which has been stored. Those in progress take its connections."""
@@ -126,6 +128,11 @@ class Sessions:
 
     async def resume(self, session_id: str, token: str | None) -> Session:
         """A token of None is for the program that runs the server, which needs none."""
+        session = await self._resume(session_id, token)
+        self._lingering.keep(session, self._casts[self._version].tasks)
+        return session
+
+    async def _resume(self, session_id: str, token: str | None) -> Session:
         live = self.live(session_id)
         record = live.record if live and live.record.token_hash else None  # Another server may have given it one.
         if not record and ID.fullmatch(session_id):

@@ -11,6 +11,8 @@ from antiphon.channels.wire import Frame
 SEND_S = 20
 MAX_BACKLOG_BYTES = 2_000_000
 _OVERHEAD_BYTES = 64
+# A transport makes no writer wait while it holds less than 16 KiB, so such a write is spared the cost of a timer.
+_NO_WAIT_BYTES = 16_000
 
 
 class Outbox:
@@ -51,14 +53,21 @@ class Outbox:
             kind, data = await self._queue.get()
             self.backlog_bytes -= len(data) + _OVERHEAD_BYTES
             try:
-                async with asyncio.timeout(SEND_S):
-                    if not self.dropped:
-                        await self._socket.send_frame(data, kind)
+                if not self.dropped:
+                    await self._send(kind, data)
             except TimeoutError:
                 self._drop()
             except ConnectionError:
                 self.dropped = True
             self._queue.task_done()
+
+    async def _send(self, kind: web.WSMsgType, data: bytes) -> None:
+        transport = self._request.transport
+        if transport and transport.get_write_buffer_size() + len(data) < _NO_WAIT_BYTES:
+            await self._socket.send_frame(data, kind)
+        else:
+            async with asyncio.timeout(SEND_S):
+                await self._socket.send_frame(data, kind)
 
     def _drop(self) -> None:
         """It loses nothing by this, since it can resume."""

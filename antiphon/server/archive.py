@@ -60,8 +60,10 @@ class Archive:
         live = self.live(session_id)
         app = (live.record if live else await self.record(session_id)).app
         session = await self.served(app).sessions.resume(session_id, None)
+        if session.log.standing.trigger.get("type") != "call":
+            return session
         if session.log.hold.mine:
-            ringing = live and session.log.standing.trigger.get("type") == "call" and not (live.speaker or live.ended)
+            ringing: object = live and not (live.speaker or live.ended)
         else:
             ringing = (call := call_of(session_id, session.log.events)) and call.status == "dialling"
         if ringing:

@@ -11,7 +11,8 @@ class Frames:
     def __init__(self, rate: int) -> None:
         self._rate = rate
         # Not soxr: as a stream from 8 kHz it holds back 63 ms on average, and this holds back 2.
-        self._resampler = av.AudioResampler("s16", "mono", HEARING_RATE, frame_size=FRAME_SAMPLES)
+        # By default it would keep a thread for each core, until the collector came for it.
+        self._resampler = av.AudioResampler("s16", "mono", HEARING_RATE, frame_size=FRAME_SAMPLES, threads=1)
 
     def add(self, pcm: bytes) -> list[Audio]:
         arrived = av.AudioFrame.from_ndarray(np.frombuffer(pcm, np.int16)[None], "s16", "mono")

@@ -1,7 +1,7 @@
 """How far each tool call has got."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from pydantic import JsonValue
@@ -105,11 +105,8 @@ class Batch:
     """Whether the conversation has gone on without waiting for it."""
     abandoned: bool = False
     """Whether the reply that it was for has failed."""
-
-    @property
-    def finished(self) -> int | None:
-        seqs = [call.outcome.seq for call in self.calls if call.outcome]
-        return max(seqs) if len(seqs) == len(self.calls) else None
+    finished: int | None = None
+    """The event with which the last of its calls did."""
 
     @property
     def working(self) -> bool:
@@ -124,3 +121,15 @@ class Batch:
         yield self
         if self.parent:
             yield from self.parent.batch.lineage()
+
+
+def copies_of(open_calls: Iterable[Call]) -> tuple[dict[Call, Call], dict[Batch, Batch]]:
+    """Of all that can change with those calls, by the originals. The copies refer to each other."""
+    batches = {batch: replace(batch) for call in open_calls for batch in call.batch.lineage()}
+    calls = {call: replace(call, batch=copy) for batch, copy in batches.items() for call in batch.calls}
+    for batch in batches.values():
+        batch.calls, batch.parent = [calls[call] for call in batch.calls], batch.parent and calls[batch.parent]
+    for call in calls.values():
+        call.batches = [batches.get(batch, batch) for batch in call.batches]
+        call.twin = call.twin and calls.get(call.twin, call.twin)
+    return calls, batches

@@ -58,11 +58,15 @@ def with_files(text: str, files: Sequence[Attachment], standing: Standing, agent
     return "\n".join(parts)
 
 
-def pieces_for(standing: Standing, agent: str, parent: Call | None) -> list[Piece]:
-    """In the order in which the model learnt of things, so a late result comes last and is told."""
-    pieces = [piece for said in standing.dialogue if (piece := _said(said, standing, agent))]
+def pieces_for(standing: Standing, agent: str, parent: Call | None, since: float) -> list[Piece]:
+    """From that place on, in the order in which the model learnt of things, so a late result comes last and is told."""
+    dialogue = standing.dialogue
+    first = max(len(dialogue) - 1, 0)
+    while first and not (dialogue[first].seq <= since and isinstance(dialogue[first], UserSaid)):
+        first -= 1  # Nothing that comes before a user's message has a place after it.
+    pieces = [piece for said in dialogue[first:] if (piece := _said(said, standing, agent))]
     shared, taken = standing.app.agents[agent].context.shared, set[str]()
-    for batch in standing.batches:
+    for batch in [each for each in standing.batches if not each.finished or each.finished + 1 > since]:
         if batch.request.step:  # Its result reaches an agent as the step's answer.
             continue
         own = batch.parent is parent and batch.request.agent == agent
@@ -74,7 +78,7 @@ def pieces_for(standing: Standing, agent: str, parent: Call | None) -> list[Piec
         to_tell = not (parent or batch.parent) and batch.overtaken and (batch.finished or 0) > standing.place.entered
         if own or to_tell or (shared and known):
             pieces.append(_calls(batch, taken))
-    return sorted(pieces, key=lambda piece: piece.at)
+    return sorted((piece for piece in pieces if piece.at >= since), key=lambda piece: piece.at)
 
 
 def estimate_tokens(value: object) -> int:

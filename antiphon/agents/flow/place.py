@@ -1,7 +1,10 @@
 """A conversation's place in its app's flow."""
 
+import copy
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
 from pydantic import JsonValue
 
@@ -95,6 +98,13 @@ class Place:
         # The `say` step before a dialogue is its opening line, unless the user is still owed an answer.
         opened = agent.dialogue and self._answered and self._opened
         return self.step not in self.handed_to and (not self.message or opened)
+
+    def for_a_message(self, copies: Mapping[Call, Call]) -> Self:
+        """A copy on which `take` and `go_on` leave this one as it is, with those copies in place of its calls."""
+        place = copy.copy(self)
+        place.outputs = dict(self.outputs)
+        place.begun = copies.get(self.begun, self.begun) if isinstance(self.begun, Call) else self.begun
+        return place
 
     def take(self, message: UserSaid) -> None:
         if self.pause and not self.pause.until:

@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -30,6 +30,7 @@ from antiphon.agents.templates import as_text, render
 
 _NOTHING_ASKED = "Go on."
 _EARLIER_MESSAGES = 12
+_FIRST_REACH, _WIDENING = 64, 4
 
 
 class Prompt:
@@ -41,14 +42,12 @@ class Prompt:
         self._system = {"role": "system", "content": self._instructions(now)}
 
     def request(self) -> ModelRequest:
-        pieces, began = self._with_query(self._unsummarised())
-        attached = (file for said in self._standing.dialogue if isinstance(said, UserSaid) for file in said.files)
         request = ModelRequest(
-            messages=[self._system, *as_messages(self._cut(pieces, began, 1))],
+            messages=[self._system, *as_messages(self._latest())],
             tools=self._tools,
             sampling=self._agent.sampling.model_dump(exclude_none=True),
             output=self._agent.output,
-            _pictures={note_on(file): file.id for file in attached if file.type in PICTURES},
+            _pictures={note_on(file): file.id for file in self._standing.attached if file.type in PICTURES},
             _user=self._standing.user,
             _background=background_of(self._standing),
         )
@@ -73,18 +72,42 @@ class Prompt:
         elif agent.query and not agent.dialogue:
             text = render(agent.query, standing.scope)
         if message and not self._parent and agent.reads_message:
-            dialogue = [
+            earlier = (
                 {"role": "user" if isinstance(said, UserSaid) else "assistant", "content": said.text}
-                for said in standing.dialogue
+                for said in reversed(standing.dialogue)
                 if isinstance(said, UserSaid | AgentSaid) and said.seq < message.seq
-            ]
+            )
+            dialogue = list(itertools.islice(earlier, _EARLIER_MESSAGES))[::-1]
         room = room_for_passages(standing.app, self._name, estimate_tokens([request.messages, request.tools]))
-        question = Question(text, dialogue[-_EARLIER_MESSAGES:], request)
+        question = Question(text, dialogue, request)
         return Lookup(bases, question, room, bool(standing.app.pseudonymise)) if text.strip() else None
 
-    def _unsummarised(self) -> list[Piece]:
+    def _latest(self) -> Sequence[Piece]:
+        """Those that fit. It looks back only until one does not, so that a long session's turn costs no more."""
+        for since in self._horizons():
+            pieces, began = self._with_query(self._unsummarised(since))
+            if len(kept := self._cut(pieces, began, 1)) < len(pieces):
+                return kept
+        return self._cut(*self._with_query(self._unsummarised()), 1)
+
+    def _horizons(self) -> Iterator[int]:
+        """Messages of the user's, further and further back, that came before all that the agent is now asked."""
+        context, dialogue, place = self._agent.context, self._standing.dialogue, self._standing.place
+        if not (place.message and (context.last_messages or context.tokens)):
+            return
+        asked = min(place.message.seq, place.entered, (self._parent and self._parent.started) or place.entered)
+        reach = context.last_messages or _FIRST_REACH
+        for back, said in enumerate(reversed(dialogue)):
+            if self._summary and said.seq <= self._summary.through:
+                return
+            if back > reach and said.seq < asked and isinstance(said, UserSaid):
+                yield said.seq
+                reach = back * _WIDENING
+
+    def _unsummarised(self, since: float = -1) -> list[Piece]:
         through = self._summary.through if self._summary else -1
-        return [piece for piece in pieces_for(self._standing, self._name, self._parent) if piece.at > through]
+        pieces = pieces_for(self._standing, self._name, self._parent, max(since, through))
+        return [piece for piece in pieces if piece.at > through]
 
     def _cut(self, pieces: Sequence[Piece], began: float, share: float) -> Sequence[Piece]:
         context = self._agent.context

@@ -1,14 +1,15 @@
 """Where a conversation stands, and what is due next: a fold of its app and its log, with no effects."""
 
+import copy
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
-from typing import Any
+from typing import Any, Self
 
 from antiphon.agents import events as logged
 from antiphon.agents.app.definition import App
 from antiphon.agents.events import AgentSaid, ConfirmationAsked, Event, QuestionCut, StepFinished, Summarised, UserSaid
 from antiphon.agents.expressions import TIMEZONE
-from antiphon.agents.flow.calls import Batch, Call, Outcome, Phase
+from antiphon.agents.flow.calls import Batch, Call, Outcome, Phase, copies_of
 from antiphon.agents.flow.place import Place
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.templates import TRUSTED
@@ -46,6 +47,8 @@ class Standing:
         self.dialogue: list[Said] = []
         self.files: dict[str, logged.Attachment] = {}
         """Those that the user or a tool has sent, by name."""
+        self.attached: tuple[logged.Attachment, ...] = ()
+        """The user's, oldest first."""
         self.summaries: dict[str, Summarised] = {}
         self.batches: list[Batch] = []
         self.calls: dict[str, Call] = {}
@@ -119,12 +122,31 @@ class Standing:
         """Whether something that calls for an answer came after that event."""
         return self._news > seen
 
+    def supposing(self, said: UserSaid) -> Self:
+        """Where it would stand after that message, which changes nothing here. It is for reading, and only at once.
+
+        What no message changes is shared, so the log is not folded again.
+        """
+        after, (calls, batches) = copy.copy(self), copies_of(self.open.values())
+        after.dialogue, after.files, after.place = (
+            list(self.dialogue),
+            dict(self.files),
+            self.place.for_a_message(calls),
+        )
+        if calls:
+            after.open = {key: calls[call] for key, call in self.open.items()}
+            after.calls = self.calls | {call.request.id: call for call in calls.values()}
+            after.batches = [batches.get(batch, batch) for batch in self.batches]
+        after.apply(said)
+        return after
+
     def apply(self, event: Event) -> None:
         self.seq = event.seq
         begun = self._begun
         self._begun |= not isinstance(event, _ASIDE)
         if isinstance(event, UserSaid | logged.ToolChanged):
             self.files.update((file.name, file) for file in event.files)
+            self.attached += event.files if isinstance(event, UserSaid) else ()
         match event:
             case logged.VarsGiven():
                 self.vars = self.vars | event.vars
@@ -277,6 +299,8 @@ class Standing:
     def _finish(self, call: Call, outcome: Outcome) -> None:
         call.outcome = outcome
         self.open.pop(call.request.id, None)
+        if all(each.outcome for each in call.batch.calls):
+            call.batch.finished = outcome.seq
         # A user who has stopped the agent is still told what was changed in their name.
         if call.batch.finished and not call.batch.parent and (not self.hushed or call.batch.wrote):
             self._news = outcome.seq

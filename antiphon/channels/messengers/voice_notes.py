@@ -54,7 +54,7 @@ async def spoken(said: AgentSaid, engines: Engines, session: Session) -> bytes |
 
 
 def _decoded(note: bytes) -> bytes:
-    pcm, to_mono = bytearray(), av.AudioResampler("s16", "mono", HEARING_RATE)
+    pcm, to_mono = bytearray(), av.AudioResampler("s16", "mono", HEARING_RATE, threads=1)
     try:
         with av.open(io.BytesIO(note), "r", options={"format_whitelist": _FORMATS}) as file:
             for frame in file.decode(audio=0):

@@ -43,7 +43,7 @@ class PeerLine(Line):
 
     async def listen_to(self, microphone: MediaStreamTrack) -> None:
         """Until the track ends."""
-        to_mono = av.AudioResampler("s16", "mono", _RATE)
+        to_mono = av.AudioResampler("s16", "mono", _RATE, threads=1)
         while True:
             try:
                 frame = await microphone.recv()

@@ -30,10 +30,11 @@ async def whole(session: Session, first: int) -> Reply:
     told: list[Any] = [frame async for frame in _following(session, first) if frame]
     frames = [frame for frame in told if getattr(frame, "seq", None)]
     last_words = told[-2:-1]  # A failure of the database is told, and cannot be stored.
+    asked = [call.asked for call in session.log.standing.open.values() if call.asked and not call.decided]
     return Reply(
         text="\n\n".join(frame.text for frame in frames if isinstance(frame, wire.Agent) and frame.text),
         events=frames,
-        confirmations=waiting(session.log.events),
+        confirmations=[] if session.ended else waiting(asked),
         error=next((frame for frame in reversed(frames + last_words) if isinstance(frame, wire.Error)), None),
         ended=session.ended,
     )

@@ -1,5 +1,6 @@
 """Writes events, and in the same transaction the rows that follow from them."""
 
+import functools
 import json
 from collections.abc import Sequence
 from typing import Any
@@ -12,11 +13,15 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import VERSION, Event
 from antiphon.server.database import tables
 
+# Each message runs this, and making a statement takes longer than running it. It sets the columns that it is given.
+_update_session = tables.sessions.update().filter_by(company=sa.bindparam("of"), id=sa.bindparam("session"))
+_insert_into = functools.cache(sa.insert)
+
 
 def insert_new(db: sa.Connection, table: sa.Table, rows: list[dict[str, Any]]) -> None:
     try:
         if rows:
-            db.execute(table.insert(), rows)
+            db.execute(_insert_into(table), rows)
     except sa.exc.IntegrityError:
         raise _conflict() from None
 
@@ -46,7 +51,7 @@ def write_events(db: sa.Connection, company: str, session: str, events: Sequence
         elif isinstance(event, logged.UserSaid) and event.arrivals:
             take_from_inbox(db, company, event.arrivals)
     if changes:
-        db.execute(tables.sessions.update().filter_by(company=company, id=session).values(changes))
+        db.execute(_update_session, changes | {"of": company, "session": session})
 
 
 def take_from_inbox(db: sa.Connection, company: str, keys: Sequence[str]) -> None:

@@ -34,7 +34,7 @@ def _speech_in(wav: bytes) -> Audio:
     try:
         with av.open(io.BytesIO(wav), "r", "wav") as file:
             rate = file.streams.audio[0].rate
-            to_mono = av.AudioResampler("s16", "mono", rate)
+            to_mono = av.AudioResampler("s16", "mono", rate, threads=1)
             frames = [mono for frame in file.decode(audio=0) for mono in to_mono.resample(frame)]
     except (av.FFmpegError, IndexError, ValueError):
         raise AntiphonError("speech_failed", "The speech endpoint's answer is not a WAV file.") from None

@@ -1,0 +1,1 @@
+"""The text benchmark: many sockets, many turns, and a long session."""
