@@ -11,8 +11,8 @@ from antiphon.agents.app.tools import Auth, Http
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.fence import Fence
 from antiphon.agents.fenced_http import PrivateAddressError, fenced
-from antiphon.agents.models.endpoint import LOOPBACK
 from antiphon.agents.models.protocol import Json
+from antiphon.agents.models.route import LOOPBACK
 from antiphon.agents.templates import as_text, evaluate, render, render_url
 from antiphon.agents.tools.protocol import OutcomeUnknownError, ToolContext, ToolError
 

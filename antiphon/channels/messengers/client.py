@@ -13,8 +13,8 @@ from aiohttp.abc import ResolveResult
 from yarl import URL
 
 from antiphon.agents.fence import Fence, PrivateAddressError
-from antiphon.agents.models.endpoint import LOOPBACK
 from antiphon.agents.models.protocol import Json
+from antiphon.agents.models.route import LOOPBACK
 from antiphon.channels import http
 
 Leaving = Callable[[], Awaitable[None]]

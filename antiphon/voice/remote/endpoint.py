@@ -10,7 +10,7 @@ from yarl import URL
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.fence import Fence
 from antiphon.agents.fenced_http import fenced
-from antiphon.agents.models.endpoint import LOOPBACK
+from antiphon.agents.models.route import LOOPBACK
 from antiphon.agents.tasks import Tasks
 
 log = logging.getLogger(__name__)

@@ -1,15 +1,19 @@
 """Streams from OpenAI-compatible endpoints, in each provider's dialect."""
 
 import asyncio
+import socket
 
 import pytest
 from aiohttp import web
 
 from antiphon import AntiphonError, Completion, ModelRequest, ToolCall
+from antiphon.agents.fence import Fence, Opening
 from antiphon.agents.models.endpoint import Endpoint
 from antiphon.agents.models.protocol import Usage
 from antiphon.agents.models.thinking import Thinking
+from tests.confinement.listeners import listening
 from tests.endpoint import chunk, saying
+from tests.work import counted_calls
 
 HELLO = [{"role": "user", "content": "Hello"}]
 
@@ -150,3 +154,63 @@ async def test_a_proxy_in_the_environment_is_not_used_for_this_machine(answer, m
     monkeypatch.setenv("http_proxy", "http://127.0.0.1:9")
 
     assert (await answer(saying("Hi")))[0] == "Hi"
+
+
+@pytest.fixture
+def every_name_is_loopback(monkeypatch):
+    look_up = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest, **options: look_up("127.0.0.1", *rest, **options))
+
+
+@pytest.mark.parametrize(("no_proxy", "proxied"), [("", True), ("10.0.0.0/8,other.test", True), (".test", False)])
+@pytest.mark.usefixtures("every_name_is_loopback")
+async def test_another_host_is_reached_by_the_proxy_unless_it_is_exempt(
+    answer, endpoint, monkeypatch, no_proxy, proxied
+):
+    async with listening(status=502) as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("no_proxy", no_proxy)
+        await asyncio.gather(answer(saying("Hi"), base_url=f"http://a.test:{endpoint.port}/v1"), return_exceptions=True)
+
+    assert (bool(proxy.requests), bool(endpoint.requests)) == (proxied, not proxied)
+
+
+async def test_the_hosts_openai_headers_go_to_a_files_endpoint_and_not_to_a_fenced_one(answer, endpoint, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "hush")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: hush")
+    await answer(saying("Hi"))
+    await answer(saying("Hi"), fence=Fence((Opening.parse(f"127.0.0.1:{endpoint.port}"),)))
+
+    own, fenced = endpoint.headers
+    assert own["OpenAI-Organization"] == own["X-Gateway"] == "hush"
+    assert "hush" not in str(fenced)
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "inner.test"])
+@pytest.mark.usefixtures("every_name_is_loopback")
+async def test_a_fenced_endpoint_cannot_redirect_to_a_private_address(answer, endpoint, host):
+    async with listening() as inner:
+        elsewhere = web.Response(status=307, headers={"Location": f"http://{host}:{inner.port}/"})
+        with pytest.raises(AntiphonError, match="private address"):
+            await answer(
+                elsewhere,
+                base_url=f"http://model.test:{endpoint.port}/v1",
+                fence=Fence((Opening.parse(f"model.test:{endpoint.port}"),)),
+            )
+
+    assert (len(endpoint.requests), inner.requests) == (1, [])
+
+
+async def test_answers_share_a_connection_and_a_token_is_little_work(endpoint):
+    model = await asyncio.to_thread(Endpoint, **endpoint.settings)
+
+    async def work_for(tokens):
+        endpoint.answers.append([part for each in saying(" a" * tokens) for part in (each, lambda _: asyncio.sleep(0))])
+        with counted_calls() as calls:
+            assert len([part async for part in model.stream(ModelRequest(messages=HELLO))]) == tokens + 2
+        return calls.total()
+
+    await work_for(1)
+    assert (await work_for(110) - await work_for(10)) / 100 < 100  # With the endpoint's own.
+    assert len(set(endpoint.peers)) == 1
+    await model.close()

@@ -13,7 +13,7 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.fence import Fence
 from antiphon.agents.fenced_http import PrivateAddressError, fenced_openai
 from antiphon.agents.knowledge.index import Vector
-from antiphon.agents.models.endpoint import LOOPBACK
+from antiphon.agents.models.route import LOOPBACK
 
 Outgoing = Callable[[Sequence[str]], Awaitable[Sequence[str]]]
 """What becomes of passages before they leave this host."""
