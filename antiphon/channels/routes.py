@@ -1,6 +1,9 @@
 """The widget's scripts, and the routes under `/apps/{name}/`, each open only if the app lists its channel."""
 
+import asyncio
+import importlib
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from aiohttp import hdrs, web
 
@@ -13,8 +16,10 @@ from antiphon.channels.served import Served
 from antiphon.channels.sockets import Sockets
 from antiphon.channels.telephone.carrier import Handler
 from antiphon.channels.webrtc.network import Network
-from antiphon.channels.webrtc.peers import Peers
 from antiphon.channels.websocket.connection import connect
+
+if TYPE_CHECKING:
+    from antiphon.channels.webrtc.peers import Peers
 
 _Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 _WebHandler = Callable[[web.Request, Door], Awaitable[web.StreamResponse]]
@@ -36,11 +41,12 @@ class Channels:
     ) -> None:
         self._apps_for, self._ice_servers, self._limits = apps_for, network.ice_servers, limits
         self._sockets, self._others = sockets, others
-        self._peers = Peers(network)
+        self._network = network
+        self._peers: Peers | None = None
 
     def routes(self, prefix: str) -> list[web.RouteDef]:
         for_other_sites: list[tuple[str, str, _WebHandler]] = [
-            ("POST", "/webrtc", self._peers.answer),
+            ("POST", "/webrtc", self._answer_offer),
             ("POST", _FILES, _upload),
             ("GET", f"{_FILES}/{{file}}", _download),
         ]
@@ -65,7 +71,14 @@ class Channels:
 
     async def close(self) -> None:
         await self._sockets.close()
-        await self._peers.close()
+        if self._peers:
+            await self._peers.close()
+
+    async def _answer_offer(self, request: web.Request, door: Door) -> web.StreamResponse:
+        if not self._peers:  # aiortc is large, and many a server never needs it.
+            module = await asyncio.to_thread(importlib.import_module, "antiphon.channels.webrtc.peers")
+            self._peers = self._peers or module.Peers(self._network)
+        return await self._peers.answer(request, door)
 
     def _web(self, handler: _WebHandler) -> _Handler:
         return self._for_channel("web", lambda request, served: handler(request, Door(served, self._limits)))

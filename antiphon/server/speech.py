@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import importlib
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from typing import Any, Protocol, TypeVar
 
@@ -48,6 +49,7 @@ class SpeechEngines:
         self._share, self._closing, self._tasks, self._warming = share, closing, tasks, warming
 
     async def load(self, app: App) -> Engines:
+        await asyncio.to_thread(importlib.import_module, "av")  # Or the first call would, on the loop.
         named = [app.common_voice, *app.own_voices.values()]
         distinct = [each for index, each in enumerate(named) if each not in named[:index]]
         detector, recogniser, voices = await asyncio.gather(

@@ -61,14 +61,14 @@ async def main(folder: Path, db: str) -> None:
     command = [sys.executable, "-P", endpoint.__file__, str(port)]
     async with serving(command, os.environ, own, f"http://127.0.0.1:{port}/"):
         async with _server(folder, db) as trials:
-            chats = await trials.fill()
-            gc.freeze()  # A pause of the client's would count against the server.
-            await trials.load(chats)
-            await asyncio.gather(*(chat.close() for chat in chats))
             long = await trials.lengthen()
             await trials.compare("the WebSocket", long, SocketChat)
             await long.close()
         async with _server(folder, db) as trials:
+            chats = await trials.fill()
+            gc.freeze()  # A pause of the client's would count against the server.
+            await trials.load(chats)
+            await asyncio.gather(*(chat.close() for chat in chats))
             await trials.compare("the HTTP API", await trials.resume(long.session), ApiChat)
     print(f"Times are median / p95. Hardware: {hardware.describe()}.")
 

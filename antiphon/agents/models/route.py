@@ -29,7 +29,7 @@ _FROM_VARIABLES = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OP
 class Route:
     def __init__(self, url: URL, api_key: str | None, fence: Fence | None) -> None:
         """Blocks while it loads certificates."""
-        self._url, self._guard, self._trust = url, fence and _Guard(fence), httpx2.create_ssl_context()
+        self._url, self._guard, self._trust = url, _Guard(fence) if fence else None, httpx2.create_ssl_context()
         # A proxy named in the environment cannot reach this machine, and should not see the conversation.
         self._proxy = None if fence or url.host in LOOPBACK else _proxy_for(url)
         key = (api_key or "none").strip()

@@ -3,7 +3,6 @@
 import asyncio
 import io
 
-import av
 import numpy as np
 
 from antiphon.agents.errors import AntiphonError
@@ -54,6 +53,8 @@ async def spoken(said: AgentSaid, engines: Engines, session: Session) -> bytes |
 
 
 def _decoded(note: bytes) -> bytes:
+    import av
+
     pcm, to_mono = bytearray(), av.AudioResampler("s16", "mono", HEARING_RATE, threads=1)
     try:
         with av.open(io.BytesIO(note), "r", options={"format_whitelist": _FORMATS}) as file:
@@ -67,6 +68,8 @@ def _decoded(note: bytes) -> bytes:
 
 
 def _encoded(clauses: list[Audio]) -> bytes:
+    import av
+
     pcm = b"".join(each.at_rate(_OPUS_RATE).pcm for each in clauses)
     frame = av.AudioFrame.from_ndarray(np.frombuffer(pcm, np.int16)[None], "s16", "mono")
     frame.sample_rate, frame.pts = _OPUS_RATE, 0

@@ -12,6 +12,7 @@ from antiphon.agents.tasks import Tasks
 from antiphon.channels import http
 from antiphon.channels.door import Door
 from antiphon.channels.served import Served
+from antiphon.channels.webrtc.candidates import keep_to, peer_on
 from antiphon.channels.webrtc.line import PeerLine
 from antiphon.channels.webrtc.network import Network
 from antiphon.channels.webrtc.reordering import Reordering
@@ -40,7 +41,7 @@ class Peers:
         door.admit_call(session)
         user = {} if session else door.admit(request, offer.user_token)
 
-        peer, line = self._network.peer(), PeerLine()
+        peer, line = peer_on(self._network), PeerLine()
         try:
             await _negotiate(peer, line, offer.sdp, self._network)
             if session is None:
@@ -99,6 +100,6 @@ async def _negotiate(peer: RTCPeerConnection, line: PeerLine, sdp: str, network:
         raise AntiphonError("bad_frame", "The offer should send one audio track, and no other.")
     [receiver] = peer.getReceivers()
     Reordering().install(receiver)
-    network.apply_to(receiver.transport.transport)
+    keep_to(network, receiver.transport.transport)
     peer.addTrack(line.track)
     await peer.setLocalDescription(await peer.createAnswer())

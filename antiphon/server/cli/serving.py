@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import signal
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from pathlib import Path
@@ -38,6 +39,7 @@ def serve(
     first: Callable[[], Awaitable[None]] | None = None,
 ) -> None:
     """With `first`, that is done beforehand, and the addresses are printed only once the models are ready."""
+    gc.freeze()  # The modules stay for good, and would be most of each full collection's pause.
     server = Server(apps, db=db, public_url=public_url, node_url=node_url, config=config)
 
     async def run() -> None:

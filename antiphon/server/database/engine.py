@@ -6,9 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.server.nodes.node import SILENCE_S
@@ -16,7 +13,12 @@ from antiphon.server.nodes.node import SILENCE_S
 POSTGRESQL_CONNECTIONS = 8
 _WAIT_S = 10
 _MIGRATION_LOCK = 0x616E7469
+_MIGRATIONS = Path(__file__).with_name("migrations")
 _alembic = threading.Lock()  # Alembic keeps the migration in progress in module globals.
+
+
+class _NewerError(Exception):
+    pass
 
 
 def parse_url(text: str) -> sa.URL:
@@ -36,7 +38,7 @@ def open_engine(url: sa.URL) -> sa.Engine:
     try:
         with _alembic, engine.begin() as connection:
             _migrate(connection)
-    except (sa.exc.DBAPIError, CommandError) as error:
+    except (sa.exc.DBAPIError, _NewerError) as error:
         engine.dispose()
         cause = error.orig if isinstance(error, sa.exc.DBAPIError) else "a newer version of Antiphon has written to it"
         raise AntiphonError("storage_failed", f"The database {url.set(query={})} cannot be opened: {cause}") from None
@@ -86,6 +88,19 @@ def _migrate(connection: sa.Connection) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     else:
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+    latest = max(each.name.partition("_")[0] for each in _MIGRATIONS.glob("versions/[0-9]*.py"))
+    migrated = sa.inspect(connection).has_table("antiphon_version")
+    if not (migrated and connection.exec_driver_sql("SELECT version_num FROM antiphon_version").scalar() == latest):
+        _upgrade(connection)
+
+
+def _upgrade(connection: sa.Connection) -> None:
+    from alembic import command, util  # It is slow to import and large, and most starts have nothing to migrate.
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-    command.upgrade(config, "head")
+    config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+    try:
+        command.upgrade(config, "head")
+    except util.CommandError:
+        raise _NewerError from None

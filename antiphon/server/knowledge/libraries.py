@@ -11,12 +11,12 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from antiphon.agents.app.definition import App
 from antiphon.agents.app.knowledge import ENGLISH_MODEL, MULTILINGUAL_MODEL, KnowledgeBase
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.knowledge.embeddings import Embedder
-from antiphon.agents.knowledge.embeddings.endpoint import EndpointEmbedder
 from antiphon.agents.knowledge.embeddings.local import LocalEmbedder
 from antiphon.agents.knowledge.library import Found, Question
 from antiphon.agents.tasks import Tasks
@@ -27,6 +27,9 @@ from antiphon.server.knowledge.folders import Folders
 from antiphon.server.knowledge.veil import Veil
 from antiphon.server.loading import Loading
 from antiphon.server.nodes.node import Node
+
+if TYPE_CHECKING:
+    from antiphon.agents.knowledge.embeddings.endpoint import EndpointEmbedder
 
 
 @dataclass(frozen=True)
@@ -93,14 +96,14 @@ class Libraries:
         if not (wanted := settings.embeddings):
             return None
         if wanted.base_url and wanted.model:
-            endpoint = await asyncio.to_thread(
-                EndpointEmbedder,
-                wanted.base_url,
-                wanted.model,
-                wanted.api_key,
-                veil.passages if veil else None,
-                wanted._fence,
-            )
+            given = wanted.base_url, wanted.model, wanted.api_key, veil.passages if veil else None, wanted._fence
+
+            def connect() -> "EndpointEmbedder":
+                from antiphon.agents.knowledge.embeddings.endpoint import EndpointEmbedder  # openai is slow to import.
+
+                return EndpointEmbedder(*given)
+
+            endpoint = await asyncio.to_thread(connect)
             closing.push_async_callback(endpoint.close)
             return endpoint
         source = ENGLISH_MODEL if language == "en" else MULTILINGUAL_MODEL

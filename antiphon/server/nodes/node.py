@@ -8,13 +8,15 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import psycopg
 import sqlalchemy as sa
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.tasks import Tasks
+
+if TYPE_CHECKING:
+    import psycopg
 
 log = logging.getLogger(__name__)
 
@@ -107,6 +109,8 @@ class Node:
         return not task.cancelled() and task.result() is None
 
     async def _keep_connected(self, address: str, first: asyncio.Future[None]) -> None:
+        import psycopg  # SQLite has no use for it, and on PostgreSQL the engine has loaded it.
+
         while True:
             try:
                 async with await _connect(address) as ear, await _connect(address) as mouth:
@@ -132,7 +136,7 @@ class Node:
                 self._stand_down()
             await asyncio.sleep(_RECONNECT_S)
 
-    async def _announce_life(self, mouth: psycopg.AsyncConnection) -> None:
+    async def _announce_life(self, mouth: "psycopg.AsyncConnection") -> None:
         while not self.id:
             now = f"SELECT (extract(epoch FROM clock_timestamp()) * {_MICROSECONDS})::bigint AS id"
             self.id = next(iter(await _ask(mouth, f"SELECT id FROM ({now}) now WHERE pg_try_advisory_lock(id)")), 0)
@@ -147,7 +151,7 @@ class Node:
         for task in self._leading:
             task.cancel()
 
-    async def _keep_hearing(self, ear: psycopg.AsyncConnection) -> None:
+    async def _keep_hearing(self, ear: "psycopg.AsyncConnection") -> None:
         while True:
             async for notification in ear.notifies(timeout=BEAT_S):
                 sender, *messages = json.loads(notification.payload)
@@ -162,7 +166,7 @@ class Node:
             except Exception:
                 log.exception("A message from another node on `%s` failed", topic)
 
-    async def _keep_telling(self, mouth: psycopg.AsyncConnection) -> None:
+    async def _keep_telling(self, mouth: "psycopg.AsyncConnection") -> None:
         """Apart from the writes that it tells of, since PostgreSQL commits transactions that notify one at a time."""
         loop, locked, beat_at, known = asyncio.get_running_loop(), set[int](), 0.0, list[asyncio.Event]()
         while True:
@@ -177,7 +181,7 @@ class Node:
                 async with asyncio.timeout_at(beat_at):
                     await self._stirred.wait()
 
-    async def _settle_locks(self, mouth: psycopg.AsyncConnection, locked: set[int]) -> None:
+    async def _settle_locks(self, mouth: "psycopg.AsyncConnection", locked: set[int]) -> None:
         each = "SELECT key FROM unnest(%s::bigint[]) key WHERE"
         if spare := locked - self._wanted.keys():
             locked -= set(await _ask(mouth, f"{each} pg_advisory_unlock(key)", list(spare)))
@@ -194,7 +198,9 @@ def is_gone(node: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
     return sa.and_(sa.or_(joined_since, has_had_time), sa.func.pg_try_advisory_xact_lock_shared(node))
 
 
-async def _connect(address: str) -> psycopg.AsyncConnection:
+async def _connect(address: str) -> "psycopg.AsyncConnection":
+    import psycopg
+
     async with asyncio.timeout(SILENCE_S):
         connection = await psycopg.AsyncConnection.connect(address, autocommit=True)
     try:
@@ -205,7 +211,7 @@ async def _connect(address: str) -> psycopg.AsyncConnection:
     return connection
 
 
-async def _ask(connection: psycopg.AsyncConnection, query: str, *values: Any) -> list[Any]:
+async def _ask(connection: "psycopg.AsyncConnection", query: str, *values: Any) -> list[Any]:
     """It gives up before PostgreSQL would, so that a node has dropped its chores before another takes them."""
     async with asyncio.timeout(SILENCE_S - 3 * BEAT_S):
         return [row[0] for row in await (await connection.execute(query.encode(), values or None)).fetchall()]

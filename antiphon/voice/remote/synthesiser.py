@@ -4,7 +4,6 @@ import asyncio
 import io
 from dataclasses import dataclass
 
-import av
 import numpy as np
 
 from antiphon.agents.errors import AntiphonError
@@ -31,6 +30,8 @@ class RemoteSynthesiser:
 
 def _speech_in(wav: bytes) -> Audio:
     """Without the silence at its ends, which would delay a reply and add up between clauses."""
+    import av
+
     try:
         with av.open(io.BytesIO(wav), "r", "wav") as file:
             rate = file.streams.audio[0].rate
