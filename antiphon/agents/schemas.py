@@ -28,6 +28,8 @@ def fault_in(value: Any, schema: Json) -> str | None:
             error = best_match(validator_of(schema).iter_errors(value))
     except (OverLimitError, RecursionError):
         return "it takes too long to check against the schema"
+    except OverflowError:
+        return "a number in it is too large"
     except Unresolvable as missing:
         return f"the schema refers to `{missing.ref}`, which it does not hold"
     if not error:

@@ -65,7 +65,10 @@ _URL = _sandbox(jinja2.StrictUndefined, _url_part)
 @functools.lru_cache(4096)
 def names_in(template: str) -> set[str]:
     """Raises `jinja2.TemplateSyntaxError`."""
-    return meta.find_undeclared_variables(_LENIENT.parse(template))
+    tracker = meta.TrackingCodeGenerator(_LENIENT)
+    tracker.optimizer = None  # `meta.find_undeclared_variables` would use it, though the sandbox does not.
+    tracker.visit(_LENIENT.parse(template))
+    return tracker.undeclared_identifiers
 
 
 def tree_of(template: str) -> jinja2.nodes.Template:

@@ -2,18 +2,15 @@
 
 import asyncio
 import dataclasses
-import re
 
 from pydantic import JsonValue
-from pydantic_core import from_json
 
 from antiphon.agents.cast import Cast
 from antiphon.agents.draft import Draft
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.json_text import read_json, unfenced
 from antiphon.agents.models.protocol import Completion, Json
 from antiphon.agents.schemas import fault_in
-
-_FENCED = re.compile(r"```\w*\s*(.*)```", re.DOTALL)
 
 
 async def think(cast: Cast, draft: Draft) -> tuple[JsonValue, Completion]:
@@ -56,9 +53,8 @@ async def _finished(draft: Draft) -> Completion:
 
 
 def _read(text: str, schema: Json) -> tuple[JsonValue, str | None]:
-    fenced = _FENCED.fullmatch(text.strip())
     try:
-        value = from_json(fenced[1] if fenced else text, allow_inf_nan=False)
+        value = read_json(unfenced(text))
     except ValueError as error:
         return None, f"it is not JSON ({error})"
     return value, fault_in(value, schema)

@@ -59,6 +59,7 @@ def bearer(request: web.Request) -> str:
 def check_size(size: int, most: int, what: str) -> None:
     if size > most:
         limit = f"{most / 10**6:g} MB" if most >= 10**6 else f"{most / 1000:g} kB"
+        limit = limit if most % 2**20 else f"{most // 2**20} MiB"
         raise AntiphonError("too_large", f"{what} may hold {limit}.")
 
 

@@ -146,6 +146,7 @@ async def test_a_body_that_cannot_be_read_is_refused_with_the_reason(running, st
         (b"a=%E9", FORM, 400, "UTF-8"),
         (b"hello", "text/plain; charset=klingon", 400, "`charset`"),
         (b"hello", "multipart/form-data; boundary=x", 400, "`boundary`"),
+        (b"--x\n" + b"Content-Type: message/rfc822\n\n" * 2000, "multipart/form-data; boundary=x", 400, "nested"),
         (json.dumps("x" * 1_000_000).encode(), "application/json", 413, "may hold 1 MB"),
     ]:
         assert reason in (await push(running, body, content_type, status))["message"]

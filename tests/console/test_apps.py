@@ -60,9 +60,10 @@ def test_on_a_new_server_each_page_says_how_to_begin_and_an_app_is_imported_expo
         tab.page.once("dialog", lambda question: question.dismiss())
         tab.page.keyboard.press("Escape")
     assert asked.value.message == "What you have typed will be lost."
-    (file := tmp_path / "desk.yaml").write_text(
-        f"name: desk\nmodels: {{default: {MODEL}}}\nagents: {{clerk: {{goal: Help}}}}"
-    )
+    (file := tmp_path / "desk.yaml").write_text("greeting: Привет", "cp1251")
+    tab.field("Choose an app file").set_input_files(file)
+    expect(tab.page.get_by_text("desk.yaml is not text in UTF-8")).to_be_visible()
+    file.write_text(f"name: desk\nmodels: {{default: {MODEL}}}\nagents: {{clerk: {{goal: Help}}}}")
     tab.field("Choose an app file").set_input_files(file)
     expect(tab.field("Or paste it")).to_have_value(file.read_text())
     tab.button("Import").click()

@@ -12,6 +12,7 @@ from ruamel.yaml.reader import ReaderError
 
 from antiphon.agents.app.settings import Place
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.json_text import paired
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 40
@@ -58,7 +59,7 @@ class Document:
         try:
             if len(content) > MAX_BYTES:
                 document._fail(1, f"the file is larger than {MAX_BYTES // 1024} KiB")
-            root = yaml.compose(content)
+            root = document._compose(yaml, content)
             document.values = None if root is None else document._build(yaml, root, (), root.start_mark.line + 1)
         except MaxDepthExceededError as error:
             document._fail(error.problem_mark.line + 1, f"values are nested more than {MAX_DEPTH} deep")
@@ -81,6 +82,12 @@ class Document:
             place = place[:-1]
         return self._lines.get(place, 1)
 
+    def _compose(self, yaml: YAML, content: bytes) -> Any:
+        try:
+            return yaml.compose(content)
+        except (AssertionError, OverflowError, ValueError):  # The parser's own checks miss these.
+            self._fail(1, "the file has a `%YAML` version or a `\\U` escape that does not exist")
+
     def _build(self, yaml: YAML, node: Node, place: Place, line: int) -> Any:
         # The parser's own limit does not see how far aliases multiply and nest.
         if len(self.nodes) >= MAX_VALUES or len(place) > MAX_DEPTH:
@@ -95,14 +102,14 @@ class Document:
             ]
         if isinstance(node, MappingNode):
             return {
-                name: self._build(yaml, value, (*place, name), key.start_mark.line + 1)
+                paired(name): self._build(yaml, value, (*place, name), key.start_mark.line + 1)
                 for name, (key, value) in self._entries(node, {}, 0).items()
             }
         if str(node.tag).removeprefix(_TAG) not in ("null", "bool", "int", "float"):
-            # JSON writes an emoji as two escapes, which the parser leaves unpaired.
-            return node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            return paired(node.value)
         try:
-            return yaml.constructor.construct_object(node)
+            str(value := yaml.constructor.construct_object(node))  # A long number in hex could not be written again.
+            return value
         except (ValueError, KeyError, IndexError):
             return node.value
 
@@ -118,7 +125,7 @@ class Document:
                 if not isinstance(key, ScalarNode):
                     self._fail(line, "a key should be a name; put quotes round text that starts with `{` or `[`")
                 elif key.tag == f"{_TAG}merge":
-                    for base in value.value if isinstance(value, SequenceNode) else [value]:
+                    for base in dict.fromkeys(value.value) if isinstance(value, SequenceNode) else [value]:
                         inherited = self._entries(base, merged, depth + 1) | inherited
                 elif key.value in own:
                     self._fail(

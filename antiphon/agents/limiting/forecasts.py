@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence, Sized
 from typing import Any
 
-from antiphon.agents.limiting.meter import ELEMENT, Meter, OverLimitError
+from antiphon.agents.limiting.meter import ELEMENT, TOO_MANY_BITS, Meter, OverLimitError
 
 # How many characters are copied or compared in the time that it takes to handle one in Python.
 _BULK = 1000
@@ -66,7 +66,7 @@ def of_operator(meter: Meter, operator: str, left: Any, right: Any) -> int:
     sizes = meter.size(left), meter.size(right)
     match operator, left, right:
         case "**", int(), int() if (abs(left).bit_length() - 1) * right > meter.most_bits:
-            raise OverLimitError("a number in it is too large")
+            raise OverLimitError(TOO_MANY_BITS)
         case "*", str() | bytes() | list() | tuple(), int():
             return sizes[0] * right
         case "*", int(), str() | bytes() | list() | tuple():

@@ -12,6 +12,7 @@ MOST_SECONDS = 1.0
 MOST_IN_A_VALUE = 10_000_000
 MOST_IN_ALL = 100_000_000
 MOST_BITS = 15_000
+TOO_MANY_BITS = f"a number in it is too large, with more than {MOST_BITS:,} bits"
 ELEMENT = 8
 """What a number, or a place in a list, counts as. Sizes are in characters."""
 
@@ -61,7 +62,7 @@ class Meter:
             return len(value)
         if isinstance(value, int):
             if value.bit_length() > MOST_BITS:
-                raise OverLimitError("a number in it is too large")
+                raise OverLimitError(TOO_MANY_BITS)
             return ELEMENT + value.bit_length() // 3
         if isinstance(value, range):
             return len(value) * self.size(max(abs(value.start), abs(value.stop)))

@@ -80,7 +80,7 @@ class MeteredSandbox(ImmutableSandboxedEnvironment):
 
     def __init__(self, functions: Mapping[str, Callable[..., Any]], **options: Any) -> None:
         """Each of `functions` is also a filter."""
-        super().__init__(**options)
+        super().__init__(optimized=False, **options)  # The optimiser's time is cubic in a chain such as `a.b.c`.
         self.globals.update(functions, namespace=_Namespace, lipsum=_named("lipsum", self.globals["lipsum"]))
         self.filters = {name: _metered(name, each) for name, each in (self.filters | dict(functions)).items()}
         self.filters |= {_MADE: _made, _WRITTEN: _written, _TICK: _tick}

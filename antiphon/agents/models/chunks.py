@@ -1,12 +1,16 @@
 """Folds the chunks of an OpenAI-compatible stream into one answer, whichever provider's dialect they are in."""
 
+import json
 import uuid
 from dataclasses import dataclass, field
 
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.json_text import paired
 from antiphon.agents.models.protocol import Completion, Json, ToolCall, Usage
 from antiphon.agents.models.thinking import Thinking
 
+NOT_A_COMPLETION = (ValueError, AttributeError, TypeError, LookupError)
+"""What a chunk of another shape raises."""
 _STANDARD_CALL_FIELDS = {"index", "id", "type", "function"}
 
 
@@ -20,10 +24,10 @@ class _PartialCall:
 
     def finished(self) -> ToolCall:
         return ToolCall(
-            id=self.id or f"call_{uuid.uuid4().hex[:24]}",
-            name=self.name,
-            arguments=self.arguments.strip() or "{}",
-            extra=self.extra,
+            id=paired(self.id) or f"call_{uuid.uuid4().hex[:24]}",
+            name=paired(self.name),
+            arguments=paired(self.arguments).strip() or "{}",
+            extra=_whole(self.extra),
         )
 
 
@@ -60,7 +64,7 @@ class Chunks:
             raise AntiphonError("model_failed", "The model's answer was cut off before its end.")
         # The last call before the token limit is incomplete, and the others may have counted on it.
         calls = () if self._finish_reason == "length" else tuple(call.finished() for call in self._calls)
-        extra = {"reasoning_details": self._reasoning_details} if self._reasoning_details else {}
+        extra = _whole({"reasoning_details": self._reasoning_details}) if self._reasoning_details else {}
         return self._thinking.finish(), Completion(calls=calls, usage=self._usage, extra=extra)
 
     def _add_to_call(self, piece: Json) -> None:
@@ -83,3 +87,8 @@ class Chunks:
         call.name = call.name or name
         call.arguments += function.get("arguments") or ""
         call.extra |= {key: value for key, value in piece.items() if key not in _STANDARD_CALL_FIELDS and value}
+
+
+def _whole(fields: Json) -> Json:
+    """A piece of reasoning may end in half an emoji, which could not be stored."""
+    return dict(json.loads(paired(json.dumps(fields, ensure_ascii=False))))

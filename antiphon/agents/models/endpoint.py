@@ -13,7 +13,7 @@ from yarl import URL
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.fence import Fence, PrivateAddressError
-from antiphon.agents.models.chunks import Chunks
+from antiphon.agents.models.chunks import NOT_A_COMPLETION, Chunks
 from antiphon.agents.models.protocol import Completion, Json, ModelRequest
 from antiphon.agents.models.route import Route
 
@@ -68,14 +68,14 @@ class Endpoint:
                     text = chunks.add(chunk)
                     if chunks.begun:
                         yield text  # Even when empty, it shows that the model is at work.
+            text, completion = chunks.finish()
         except aiohttp.ClientError as error:
             self._log(f"{type(error).__name__} {error}")
             if isinstance(error.__cause__, PrivateAddressError):
                 raise AntiphonError("model_failed", f"The model endpoint cannot be used: {error.__cause__}.") from None
             raise AntiphonError("model_unavailable", "The model endpoint could not be reached, or hung up.") from None
-        except (ValueError, AttributeError, TypeError, httpx2.SSEError) as error:
+        except (*NOT_A_COMPLETION, httpx2.SSEError) as error:
             raise AntiphonError("model_failed", "The model endpoint's answer is not a chat completion.") from error
-        text, completion = chunks.finish()
         if text:
             yield text
         yield completion

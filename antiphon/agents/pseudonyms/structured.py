@@ -9,6 +9,7 @@ from typing import Any
 from jsonschema import ValidationError
 from referencing.exceptions import Unresolvable
 
+from antiphon.agents.json_text import unfenced
 from antiphon.agents.limiting.meter import OverLimitError, metered
 from antiphon.agents.limiting.validation import validator_of
 from antiphon.agents.models.protocol import Json
@@ -24,7 +25,6 @@ _SHORTEST, _LONGEST = 13, 24
 _IDENTIFIER = re.compile(r"(?i:number|(?:\b|_)(?:id|no|num|ref|code|from|to))\Z|[a-z](?:Id|No|Code)\Z")
 # A placeholder that was written in the place of a number. A string may be cut off, and is still read only once.
 _UNQUOTED = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(\[(?:PHONE|CARD|ACCOUNT|NUMBER)_\w+(?::\w+)?\])')
-_FENCED = re.compile(r"```\w*\s*(.*)```", re.DOTALL)
 
 
 def strings_changed(value: Any, change: Callable[[str], str]) -> Any:
@@ -64,9 +64,8 @@ def shown(schema: Any, hide: Callable[[str], str], name: str = "") -> Any:
 
 def restored(text: str, schema: Json, placeholders: Placeholders) -> tuple[str, list[str]]:
     """The JSON with the values in it, each written in a way that the schema takes; and the stray placeholders."""
-    fenced = _FENCED.fullmatch(text.strip())
     try:
-        quoted = _UNQUOTED.sub(lambda token: f'"{token[1]}"' if token[1] else token[0], fenced[1] if fenced else text)
+        quoted = _UNQUOTED.sub(lambda token: f'"{token[1]}"' if token[1] else token[0], unfenced(text))
         strays: list[str] = []
         options: dict[_Path, Iterator[str | int]] = {}
         root = [_restored(written := json.loads(quoted), (), placeholders, strays, options)]
@@ -75,7 +74,7 @@ def restored(text: str, schema: Json, placeholders: Placeholders) -> tuple[str, 
         return placeholders.restore(text)[0], []
     if root[0] == written and not strays:
         return text, []
-    with contextlib.suppress(Unresolvable, OverLimitError, RecursionError), metered():
+    with contextlib.suppress(Unresolvable, OverLimitError, OverflowError, RecursionError), metered():
         _fit(root, schema, options)
     return json.dumps(root[0], ensure_ascii=False), strays
 

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic_core import from_json
-
 from antiphon.agents import schemas
 from antiphon.agents.cast import Cast
 from antiphon.agents.errors import AntiphonError
@@ -20,6 +18,7 @@ from antiphon.agents.events import (
 )
 from antiphon.agents.flow.calls import Call
 from antiphon.agents.flow.standing import Standing
+from antiphon.agents.json_text import read_json
 from antiphon.agents.models.protocol import Completion, Json, ToolCall
 from antiphon.agents.tools.builtin import FINISH, valid_name
 from antiphon.agents.tools.freezing import freeze, new_call_id
@@ -134,7 +133,7 @@ def _parse(arguments: str) -> Json:
     if len(arguments) > MAX_ARGUMENT_CHARACTERS:
         raise ToolError(f"the arguments are longer than {MAX_ARGUMENT_CHARACTERS:,} characters")
     try:
-        parsed = from_json(arguments, allow_inf_nan=False)
+        parsed = read_json(arguments)
     except ValueError as error:
         raise ToolError(f"the arguments are not valid JSON ({error})") from None
     if not isinstance(parsed, dict):

@@ -8,8 +8,6 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic_core import from_json
-
 from antiphon.agents.app.settings import suggestion
 from antiphon.agents.cast import Cast
 from antiphon.agents.delivery import Speaker
@@ -17,6 +15,7 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Attachment, ToolChanged
 from antiphon.agents.files.file import File
 from antiphon.agents.flow.calls import Call
+from antiphon.agents.json_text import read_json
 from antiphon.agents.log import Log
 from antiphon.agents.meter import Called
 from antiphon.agents.templates import as_text
@@ -92,7 +91,7 @@ def _for_step(cast: Cast, tool: Tool, call: Call, value: Any, most: int) -> Tool
         return call.became("done", f"It ran, but its result has over {most:,} characters.")
     if isinstance(value, str) and (tool.settings.http or tool.settings.mcp):
         with contextlib.suppress(ValueError):
-            value = concealed(as_json(from_json(value, allow_inf_nan=False)), secrets_of(cast.app, tool.settings))
+            value = concealed(as_json(read_json(value)), secrets_of(cast.app, tool.settings))
     return call.became("done").model_copy(update={"value": value})
 
 

@@ -8,7 +8,7 @@ from antiphon.agents.app.phone import plain_number
 from antiphon.agents.app.sip import Sip
 from antiphon.agents.errors import AntiphonError
 
-_USER = re.compile(r"sips?:([^@;:]*)[^@]*@|tel:([^;]*)", re.IGNORECASE)
+_USER = re.compile(r"sips?:([^@;:]*+)[^@]*@|tel:([^;]*)", re.IGNORECASE)
 _NAME = re.compile(r"[\w.+*#~!-]{1,64}", re.ASCII)
 _WITHHELD = {"anonymous", "restricted", "unavailable", "unknown", "private"}
 

@@ -1,10 +1,10 @@
 """Reads a client's frames, and makes those that it is sent from a session's events."""
 
 from pydantic import ValidationError
-from pydantic_core import from_json
 
 from antiphon.agents import events
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.json_text import read_json
 from antiphon.agents.models.protocol import Json
 from antiphon.channels import wire
 
@@ -30,7 +30,7 @@ _SHOWN: dict[type, type[wire.Frame]] = {
 
 def decode(text: str | bytes) -> Json:
     try:
-        fields = from_json(text, allow_inf_nan=False)
+        fields = read_json(text)
     except ValueError as error:
         raise AntiphonError("bad_frame", f"This is not JSON: {error}.") from None
     if not isinstance(fields, dict):

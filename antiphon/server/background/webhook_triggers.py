@@ -9,19 +9,21 @@ from email.message import EmailMessage
 from urllib.parse import parse_qsl
 
 from aiohttp import hdrs, web
-from pydantic_core import from_json
 
 from antiphon.agents.app.definition import App
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.files.folder import NewFile
+from antiphon.agents.json_text import read_json
 from antiphon.agents.models.protocol import Json
 from antiphon.channels import http
 from antiphon.server.archive import Archive
 from antiphon.server.background import signatures
+from antiphon.server.background.mime import ShortHeaders
 from antiphon.server.background.runs import Runs
 
 PATH = "/apps/{app}/triggers/{name}"
 MAX_BODY_BYTES = 1_000_000
+_POLICY = email.policy.HTTP.clone(header_factory=ShortHeaders())
 
 
 class WebhookTriggers:
@@ -44,7 +46,9 @@ class WebhookTriggers:
             key = signatures.check_standard(hook.secret, request.headers, body, time.time())
         try:
             given, files = await asyncio.to_thread(_read, request, body)
-        except (UnicodeError, LookupError):
+        except RecursionError:
+            raise AntiphonError("bad_frame", "The form's parts are nested too deeply.") from None
+        except (ValueError, LookupError):
             message = "The body should be text in UTF-8, or in the `charset` that its `Content-Type` names."
             raise AntiphonError("bad_frame", message) from None
         fields = {"type": "webhook", "name": name, "input": given}
@@ -66,21 +70,21 @@ def _read(request: web.Request, body: bytes) -> tuple[object, list[NewFile]]:
         return None, []
     if kind.endswith(("/json", "+json")):
         try:
-            return from_json(text, allow_inf_nan=False), []
+            return read_json(text), []
         except ValueError as error:
             raise AntiphonError("bad_frame", f"This is not JSON: {error}.") from None
     if text.lstrip().startswith(
         ("{", "[")
     ):  # Unless told otherwise, curl calls JSON a form, and `fetch` calls it text.
         with contextlib.suppress(ValueError):
-            return from_json(text, allow_inf_nan=False), []
+            return read_json(text), []
     if kind == "application/x-www-form-urlencoded":
         return _as_object(parse_qsl(text, keep_blank_values=True, encoding=charset, errors="strict")), []
     return text, []
 
 
 def _read_parts(content_type: str, body: bytes) -> tuple[Json, list[NewFile]]:
-    form = email.message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + body, policy=email.policy.HTTP)
+    form = email.message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + body, policy=_POLICY)
     if form.defects:
         raise AntiphonError("bad_frame", "The form's parts do not fit the `boundary` of its `Content-Type`.")
     fields, files = [], []

@@ -73,7 +73,7 @@ class Checks:
     def mistakes(self) -> Iterator[Mistake]:
         for place, group in everything_in(self.app):
             if isinstance(group, str) and place not in self.kept and _is_too_long(group):
-                yield place, "this template has too many parts; split it between several steps"
+                yield place, f"this template has too many parts, over {_MOST_NODES:,}; split it between several steps"
             elif isinstance(group, float) and place not in self.kept and not math.isfinite(group):
                 yield place, "should be a finite number"
             elif isinstance(group, Settings):

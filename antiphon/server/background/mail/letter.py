@@ -2,13 +2,14 @@
 
 import contextlib
 import email.policy
+import itertools
 import mimetypes
 import re
 from dataclasses import dataclass, field
 from datetime import UTC
 from email.errors import InvalidBase64LengthDefect
 from email.headerregistry import Address
-from email.message import MIMEPart
+from email.message import EmailMessage, MIMEPart
 from email.parser import BytesHeaderParser, BytesParser
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -18,13 +19,15 @@ import webencodings
 from antiphon.agents.files.folder import NewFile
 from antiphon.agents.models.protocol import Json
 from antiphon.server.background.mail.markup import text_of_html
+from antiphon.server.background.mime import ShortHeaders
 
 MAX_CHARACTERS = 50_000
 MAX_ATTACHMENTS = 100
+MAX_PARTS = 1000
 _HEADER_CHARACTERS = 10_000
 _HTML_CHARACTERS = 2_000_000
 # An attached message is written out again, and its long headers should stay as they came.
-_POLICY = email.policy.default.clone(refold_source="none")
+_POLICY = email.policy.default.clone(refold_source="none", header_factory=ShortHeaders())
 
 
 @dataclass(frozen=True)
@@ -43,11 +46,17 @@ class _Body:
     faults: list[str] = field(default_factory=list)
 
 
+class _TooManyPartsError(Exception):
+    pass
+
+
 def read_letter(raw: bytes, *, lacking: str | None = None) -> Letter:
     """It never fails: `fault` says what could not be read. `lacking` says why `raw` is not the whole message."""
     body = _Body()
     try:
-        _gather(BytesParser(policy=_POLICY).parsebytes(raw), body)
+        _gather(_parsed(raw), body)
+    except _TooManyPartsError:
+        body.faults.append(f"It has more than {MAX_PARTS:,} parts, and is not read.")
     except Exception:  # The `email` package raises errors of many kinds for malformed mail.
         body.faults.append("Its structure could not be read.")
     if len(text := "\n\n".join(body.texts)) > MAX_CHARACTERS:
@@ -62,6 +71,18 @@ def read_letter(raw: bytes, *, lacking: str | None = None) -> Letter:
     fields = _headers(raw)
     fields |= {"text": text[:MAX_CHARACTERS], "attachments": [], "fault": " ".join(faults) or None}
     return Letter(fields, _for_agents(fields), files)
+
+
+def _parsed(raw: bytes) -> MIMEPart:
+    """Anyone can send mail, and a million empty parts would take minutes."""
+    made = itertools.count(-1)  # The parser makes one to try the factory, and one for the message itself.
+
+    def new_part(policy: Any = _POLICY) -> EmailMessage:
+        if next(made) > MAX_PARTS:
+            raise _TooManyPartsError
+        return EmailMessage(policy)
+
+    return BytesParser(new_part, policy=_POLICY).parsebytes(raw)
 
 
 def _gather(part: MIMEPart, body: _Body) -> None:

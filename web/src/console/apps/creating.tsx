@@ -111,7 +111,14 @@ export function ImportedApp({ onClose }: { onClose(): void }) {
   };
   async function read([file]: File[]) {
     if (file && file.size > MOST_BYTES) setError(`${file.name} is too large to be an app file.`);
-    else if (file) change(await file.text());
+    else if (file) {
+      const content = await file.arrayBuffer();
+      try {
+        change(new TextDecoder("utf-8", { fatal: true }).decode(content));
+      } catch {
+        setError(`${file.name} is not text in UTF-8; save it as UTF-8.`);
+      }
+    }
   }
   const submit = async () => navigate(path`#/apps/${(await create({ yaml, note: "Imported" })).name}`);
   const hint = "It cannot use the server's files, commands or environment, unless the operator has listed them.";
