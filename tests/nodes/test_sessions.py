@@ -231,6 +231,15 @@ async def test_a_reply_that_a_stopped_node_left_is_given_with_no_client_there(tw
     assert said(await second.until("idle")) == [("user", "Anyone?"), ("agent", "Here.")]
 
 
+async def test_a_release_that_a_crash_of_the_database_has_undone_is_made_again(two, db, monkeypatch):
+    monkeypatch.setattr(holds, "SWEEP_S", 0.1)
+    a, b = await two(shop())
+    session = await b.open()
+    await sql(db, f"UPDATE sessions SET holder = {a.running.server._archive.store.node.id}")
+
+    assert (await b.say(session, "Hello"))["text"] == "You said: Hello"
+
+
 async def test_nodes_carry_on_when_the_database_drops_every_connection(two, db):
     a, b = await two(shop())
     first = await a.running.connect()

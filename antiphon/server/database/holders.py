@@ -35,7 +35,7 @@ def check(db: sa.Connection, session: str, node: int) -> None:
         raise HoldLostError
 
 
-def abandoned(db: sa.Connection) -> list[tuple[str, str, str]]:
-    """The company, app and id of each session whose holder is gone."""
-    query = sa.select(sessions.c.company, sessions.c.app, sessions.c.id).where(_holder.is_not(None), is_gone(_holder))
-    return [tuple(row) for row in db.execute(query)]
+def untended(db: sa.Connection, node: int) -> list[tuple[str, str, str]]:
+    """The company, app and id of each session that no other node can be working on: its holder is gone, or is this."""
+    query = sa.select(sessions.c.company, sessions.c.app, sessions.c.id).where(_holder.is_not(None), _is_free)
+    return [tuple(row) for row in db.execute(query, {"node": node})]

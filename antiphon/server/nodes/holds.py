@@ -34,13 +34,18 @@ class Holds:
         return hold
 
     async def keep_adopting(self, take_up: Callable[[str, str, str], Awaitable[None]]) -> None:
-        """`take_up` is given the company, app and id of each session whose node has gone in the midst of its work."""
+        """`take_up` is given the company, app and id of each session whose node has gone in the midst of its work.
+
+        So it is of one that this node had released, if a crash of the database has undone that.
+        """
         while self._store.node.id:
             await asyncio.sleep(SWEEP_S)
             with contextlib.suppress(AntiphonError):  # The store has logged it.
-                for each in await self._store.run(holders.abandoned) if self.adopting else ():
-                    with contextlib.suppress(AntiphonError):
-                        await take_up(*each)
+                found = await self._store.run(lambda db: holders.untended(db, self._store.node.id))
+                for company, app, session in found if self.adopting else ():
+                    if self._live.get(session) not in self._around.kept:
+                        with contextlib.suppress(AntiphonError):
+                            await take_up(company, app, session)
 
     def _hear(self, session: str, kind: str, *fields: Any) -> None:
         if (hold := self._live.get(session)) and not self._tasks.closed:
