@@ -185,6 +185,8 @@ async def test_a_reply_does_not_wait_for_its_usage_which_is_kept_while_the_datab
 async def test_usage_from_before_prices_stays_counted(api, db, endpoint):
     engine, own = sa.create_engine(parse_url(db)), {"company": "default"}
     with engine.begin() as connection:
+        if connection.dialect.name == "postgresql":  # The fixture's has been migrated.
+            connection.exec_driver_sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", "antiphon.server.database:migrations")
         command.upgrade(config, "0001")

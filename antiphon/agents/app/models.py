@@ -36,7 +36,7 @@ class ModelSettings(Outgoing):
     model: Text | None = None
     """The model's name at that endpoint."""
     api_key: ApiKey | None = Field(default=None, repr=False)
-    """Sent as a bearer token. No key is sent unless it is given here."""
+    """Sent as a bearer token. Without it the token is `none`, and never a key from the environment."""
     max_tokens_parameter: Literal["max_tokens", "max_completion_tokens"] | None = None
     """What the endpoint calls its output limit: by default the second for OpenAI, and the first elsewhere."""
     extra_body: dict[str, JsonValue] = {}
