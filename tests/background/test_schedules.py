@@ -99,6 +99,12 @@ async def test_when_the_clocks_change_a_daily_job_runs_once_and_an_hourly_one_ea
     ]
 
 
+async def test_a_tick_of_an_app_that_is_not_served_here_is_tried_again_soon_and_then_seldom(db, no_worker):
+    tick = {"kind": "schedule", "app": "elsewhere", "trigger": "daily", "time": "2027-01-01T00:00:00+00:00"}
+    async with Server([echoing()], db=db) as server:
+        assert [await server._home.dispatch.do(tick | {"tries": tries}) for tries in (0, 5000)] == [1, 300]
+
+
 @pytest.mark.parametrize("cron", ["", "daily", "0 9 * *", "0 0 31 2 *", "R 9 * * *", "0 0 9 * * * 2030"])
 def test_a_schedule_that_names_no_fixed_times_is_a_mistake(cron):
     with pytest.raises(ValueError, match="should be a cron schedule"):
