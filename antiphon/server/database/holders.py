@@ -15,7 +15,7 @@ _unsynced = sa.func.set_config("synchronous_commit", "off", True)
 _take = sessions.update().where(_one, _is_free).values(holder=_node).returning(_unsynced)
 _release = sessions.update().where(_one, _holder == _node).values(holder=None).returning(_unsynced)
 _exists = sa.select(sessions.c.id).where(_one)
-_check = _exists.where(_holder == _node).with_for_update(key_share=True)
+_lock = sa.select(_holder).where(_one).with_for_update(key_share=True)
 
 
 def take(db: sa.Connection, session: str, node: int) -> bool | None:
@@ -29,9 +29,10 @@ def release(db: sa.Connection, session: str, node: int) -> None:
     db.execute(_release, {"session": session, "node": node})
 
 
-def check(db: sa.Connection, session: str, node: int) -> None:
-    """No other node can take it until this transaction has ended."""
-    if not db.execute(_check, {"session": session, "node": node}).first():
+def lock(db: sa.Connection, session: str, holder: int | None) -> None:
+    """Before any write to its log, or two could deadlock. Raises unless `holder`, if there is one, still has it."""
+    found = db.execute(_lock, {"session": session}).scalar()
+    if holder and found != holder:
         raise HoldLostError
 
 

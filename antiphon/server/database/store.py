@@ -149,8 +149,8 @@ class SqlStore:
         self, company: str, session: str, events: Sequence[Event], jobs: Sequence[Job] = (), holder: int | None = None
     ) -> None:
         def write(db: sa.Connection) -> None:
-            if holder:
-                holders.check(db, session, holder)
+            if self.node.id:
+                holders.lock(db, session, holder)
             write_events(db, company, session, events)
 
         await self._run_with(company, jobs, write)
