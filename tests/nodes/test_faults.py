@@ -1,13 +1,15 @@
 """What goes wrong between nodes: one is taken for dead, says nothing, or writes at the same moment as another."""
 
 import asyncio
+import gc
 import threading
 
 from antiphon.agents.events import UserSaid
 from antiphon.server.database import store
 from antiphon.testing import ScriptedModel
+from tests.agents.scenes import calling, payments
 from tests.apps import shop
-from tests.nodes.test_sessions import sql
+from tests.nodes.test_sessions import paying, sql
 from tests.sip.waiting import until
 
 LOCK = "locktype = 'advisory' AND classid::bigint << 32 | objid::bigint"
@@ -45,3 +47,19 @@ async def test_two_nodes_that_write_at_the_same_moment_do_not_deadlock(two, db, 
     await asyncio.wait([writing])
     assert "deadlock" not in caplog.text
     assert [event.type for event in there.log.events[:3]] == ["user", "agent", "user"]
+
+
+async def test_a_session_that_is_deleted_with_a_question_open_leaves_the_other_nodes_memory(two):
+    pay, _ = payments(confirm=True)
+    a, b = await two(paying(ScriptedModel(calling("pay", amount=5)), pay))
+    client = await a.running.connect()
+    await client.ask("Pay")
+    session = client.ready["session"]
+    await b.running.server.session("shop", id=session)
+
+    await b("DELETE", f"/sessions/{session}", 204)
+    await client.next("ended")
+    await client.socket.close()
+
+    live = a.running.server._served["shop"].sessions._live
+    await until(lambda: gc.collect() >= 0 and session not in live)

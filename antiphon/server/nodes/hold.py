@@ -97,7 +97,7 @@ class SharedHold(Hold):
             await self._take()
 
     def seek(self) -> None:
-        if not (self._seeking or self._losing or self._tasks.closed):
+        if not (self._seeking or self._losing or self._tasks.closed or self._log.erased):
             self._seeking = self._tasks.start(self._seek())
 
     def review(self) -> None:
