@@ -6,10 +6,12 @@ import threading
 
 from antiphon.agents.events import UserSaid
 from antiphon.server.database import store
-from antiphon.testing import ScriptedModel
+from antiphon.server.nodes import holds
+from antiphon.testing import ScriptedLine, ScriptedModel, ScriptedRecogniser, ScriptedSynthesiser
 from tests.agents.scenes import calling, payments
-from tests.apps import shop
-from tests.nodes.test_sessions import paying, sql
+from tests.apps import scripted_speech, shop
+from tests.client import eventually
+from tests.nodes.test_sessions import BY_OPERATOR, paying, slow_payments, sql, statuses
 from tests.sip.waiting import until
 
 LOCK = "locktype = 'advisory' AND classid::bigint << 32 | objid::bigint"
@@ -63,3 +65,67 @@ async def test_a_session_that_is_deleted_with_a_question_open_leaves_the_other_n
 
     live = a.running.server._served["shop"].sessions._live
     await until(lambda: gc.collect() >= 0 and session not in live)
+
+
+async def test_a_node_that_thaws_leaves_alone_the_write_that_its_successor_is_running(two, db, monkeypatch):
+    pay, paid, done = slow_payments(confirm=False)
+    stale, fresh = ScriptedModel(asyncio.Event()), ScriptedModel(calling("pay", amount=5), "Paid.")
+    a, b = await two(paying(stale, pay), paying(fresh, pay))
+    first = await a.running.connect()
+    await first.send("message", id="1", text="Pay")
+    await first.next("user")
+    with monkeypatch.context() as frozen:
+        frozen.setattr(node_of(a), "_hear", lambda *_: None)
+        await sql(db, "UPDATE sessions SET holder = NULL")
+        await b.running.connect(**first.resumption)
+        await eventually(lambda: paid)
+
+    node_of(a)._hear("")
+    await first.next("tool", status="running")
+    await asyncio.sleep(0.4)  # Longer than the pause before a refused result is written again.
+    done.set()
+    await first.next("agent")
+
+    assert (statuses(first.frames), paid) == (["running", "done"], [5])
+
+
+async def test_a_call_on_a_node_that_thaws_does_not_replace_the_one_that_has_replaced_it(two, db):
+    ears = ScriptedRecogniser()
+    a, b = await two(shop(speech=scripted_speech(ears, ScriptedSynthesiser(characters_per_second=200))))
+    here = await a.running.server.session("shop")
+    first = asyncio.create_task(here.call(old := ScriptedLine(ears)))
+    await old.say("One")
+    await eventually(lambda: len(here.history) == 2)
+    await sql(db, "UPDATE sessions SET holder = NULL")
+
+    there = await b.running.server.session("shop", id=here.id)
+    second = asyncio.create_task(there.call(new := ScriptedLine(ears)))
+    await new.say("Two")
+    over, _ = await asyncio.wait([first, second], return_when=asyncio.FIRST_COMPLETED)
+
+    assert over == {first}
+    await eventually(lambda: len(there.history) == 4)
+    assert not new.closed.is_set()
+    new.hang_up()
+    await second
+
+
+async def test_an_approval_reaches_a_call_though_its_node_never_told_of_it(two, monkeypatch):
+    """As when that node dies between its commit and its word."""
+    monkeypatch.setattr("antiphon.server.queue.feeding.Queue._keep_worker", lambda _: asyncio.sleep(0))
+    monkeypatch.setattr(holds, "SWEEP_S", 0.1)
+    ears, (pay, paid) = ScriptedRecogniser(), payments(confirm=BY_OPERATOR)
+    speech = scripted_speech(ears, ScriptedSynthesiser(characters_per_second=2000))
+    a, b = await two(paying(ScriptedModel(calling("pay", amount=5), "Paid."), pay, speech=speech))
+    session, line = await a.running.server.session("shop"), ScriptedLine(ears)
+    call = asyncio.create_task(session.call(line))
+    await line.say("Pay")
+    await eventually(lambda: any(event.type == "question_heard" for event in session.history))
+
+    monkeypatch.setattr(node_of(b), "tell", lambda *_: None)
+    [waiting] = (await b("GET", "/approvals"))["approvals"]
+    await b("POST", f"/approvals/{waiting['call']}", json={"approve": True, "operator": "desk"})
+
+    await eventually(lambda: paid == [5])
+    line.hang_up()
+    await call

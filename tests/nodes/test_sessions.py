@@ -195,7 +195,7 @@ async def test_a_call_on_another_node_replaces_the_first_and_a_socket_on_the_fir
     assert {"type": "state", "state": "speaking"} in frames
 
 
-async def test_a_node_that_has_lost_its_hold_stores_nothing_of_its_reply(two, db):
+async def test_a_node_that_has_lost_its_hold_stores_nothing_of_its_reply(two, db, monkeypatch):
     """As when it was frozen for long enough to be taken for dead."""
     pay, paid = payments(confirm=False)
     thawed = asyncio.Event()
@@ -205,6 +205,7 @@ async def test_a_node_that_has_lost_its_hold_stores_nothing_of_its_reply(two, db
     await first.send("message", id="1", text="Pay")
     await first.next("user")
     await sql(db, "UPDATE sessions SET holder = NULL")
+    monkeypatch.setattr("antiphon.server.nodes.hold.SharedHold.hear", lambda *_: None)
 
     second = await b.running.connect(**first.resumption)
     await second.next("agent")

@@ -116,7 +116,8 @@ class Actions:
             charge(tool, call, self._log)  # The first charge may have been lost with that process.
         if tool and tool.repeatable and may_run(tool, call, self._log):
             outcome = await self._log.witness.running(call, run_tool(self.cast, tool, call, self._log, in_doubt=True))
-        await self._record(call, Phase.RUNNING, lambda: [outcome])
+        # A server that has taken the session over may be running it.
+        await self._record(call, Phase.RUNNING, lambda: [outcome] * self._log.hold.mine)
 
     async def _judge(self, call: Call) -> None:
         asked, answer = call.asked, call.answer

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from antiphon.agents.hold import HoldLostError
-from antiphon.server.database.tables import sessions
+from antiphon.server.database.tables import events, sessions
 from antiphon.server.nodes.node import is_gone
 
 _holder = sessions.c.holder
@@ -15,7 +15,8 @@ _unsynced = sa.func.set_config("synchronous_commit", "off", True)
 _take = sessions.update().where(_one, _is_free).values(holder=_node).returning(_unsynced)
 _release = sessions.update().where(_one, _holder == _node).values(holder=None).returning(_unsynced)
 _exists = sa.select(sessions.c.id).where(_one)
-_lock = sa.select(_holder).where(_one).with_for_update(key_share=True)
+_held_by = sa.select(_holder).where(_one)
+_lock = _held_by.with_for_update(key_share=True)
 
 
 def take(db: sa.Connection, session: str, node: int) -> bool | None:
@@ -34,6 +35,17 @@ def lock(db: sa.Connection, session: str, holder: int | None) -> None:
     found = db.execute(_lock, {"session": session}).scalar()
     if holder and found != holder:
         raise HoldLostError
+
+
+def holder_of(db: sa.Connection, session: str) -> int | None:
+    return db.execute(_held_by, {"session": session}).scalar()
+
+
+def lengths(db: sa.Connection, node: int) -> dict[str, int]:
+    """How many events each of that node's sessions has."""
+    last = sa.select(sa.func.max(events.c.seq)).filter_by(company=sessions.c.company, session=sessions.c.id)
+    query = sa.select(sessions.c.id, sa.func.coalesce(last.scalar_subquery(), 0)).where(_holder == node)
+    return dict(db.execute(query).all())
 
 
 def untended(db: sa.Connection, node: int) -> list[tuple[str, str, str]]:

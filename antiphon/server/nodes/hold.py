@@ -6,12 +6,13 @@ The database alone decides who holds it. What nodes tell each other only spares 
 import asyncio
 import contextlib
 import uuid
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import sqlalchemy as sa
 
+from antiphon.agents.delivery import Speaker
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Ended, Event, Notice
 from antiphon.agents.hold import Hold, HoldLostError
@@ -50,6 +51,8 @@ class SharedHold(Hold):
         self._hushed: dict[str, asyncio.Event] = {}
         """Other nodes' requests, and whether each is over."""
         self._yields_until = 0.0
+        self._lapsed_call: Speaker | None = None
+        """The one that was here when the hold was lost. Any call on the new holder is later."""
         if mine:
             around.kept.add(self)
 
@@ -74,6 +77,7 @@ class SharedHold(Hold):
 
         if self.mine:
             self._let_go()
+            self._lapsed_call = self._session.speaker
             self._losing = self._tasks.start(stand_down())
 
     @contextlib.asynccontextmanager
@@ -106,6 +110,11 @@ class SharedHold(Hold):
             self._let_go()
             self._tasks.start(self._release())
 
+    def compare(self, lengths: Mapping[str, int]) -> None:
+        """With the database's account of this node's sessions, since a node may die before it tells of its write."""
+        if self.mine and lengths.get(self._log.session) != len(self._log.events):
+            self.hear("changed")
+
     def hear(self, kind: str, *fields: Any) -> None:
         """What another node has said of this session."""
         match kind, fields:
@@ -128,6 +137,10 @@ class SharedHold(Hold):
                 self._hushed[ticket].set()
             case "leave", () if self.mine:
                 self._leave()
+            case "leave", () if self._lapsed_call and self._lapsed_call is self._session.speaker:
+                self._around.hang_up(self._session)
+            case "lapsed", () if self.mine and self._session.speaker:
+                self._tell("leave")
 
     @property
     def _is_telephone_call(self) -> bool:
@@ -182,10 +195,10 @@ class SharedHold(Hold):
                     await self._take()
                 if not self.mine:
                     if session.speaker:
-                        self._tell("leave")
+                        self._tell("lapsed" if session.speaker is self._lapsed_call else "leave")
                     await self._pause()
         finally:
-            self._seeking = None
+            self._seeking = self._lapsed_call = None
         session.wake()
 
     async def _pause(self) -> None:
@@ -195,7 +208,20 @@ class SharedHold(Hold):
         self._stirred.clear()
 
     async def _catch_up(self) -> None:
-        await self._log.catch_up()
+        """What a successor has written must not be taken for work that is this node's to do."""
+        log, node = self._log, self._node.id
+
+        def read(db: sa.Connection) -> tuple[list[Event], bool]:
+            events = read_events(db, log.company, log.session, len(log.events))
+            return events, self.mine and holders.holder_of(db, log.session) != node
+
+        async def unless_lost() -> tuple[None, list[Event]]:
+            events, is_lost = await self._store.run(read)
+            if is_lost and not log.erased:
+                self.lose()
+            return None, events
+
+        await log.catch_up_after(unless_lost)
         if not self.mine:
             self._follow()
 
@@ -211,7 +237,7 @@ class SharedHold(Hold):
                 with contextlib.suppress(TimeoutError):
                     async with asyncio.timeout(2 * _HUSH_S):
                         await self._hushed[ticket].wait()
-                await self._log.catch_up()
+                await self._catch_up()
         finally:
             del self._hushed[ticket]
 

@@ -26,6 +26,7 @@ class Holds:
             store.node.listen(TOPIC, self._hear)
             store.node.after_gap(self._read_all)
             tasks.start(self._keep_reviewing())
+            tasks.start(self._keep_comparing())
 
     def hold_for(self, session: Session, mine: bool) -> Hold:
         if not self._store.node.id:
@@ -55,9 +56,24 @@ class Holds:
         for session in list(self._live):
             self._hear(session, "changed")
 
+    async def _keep_comparing(self) -> None:
+        while True:
+            await asyncio.sleep(SWEEP_S)
+            with contextlib.suppress(AntiphonError):  # The store has logged it.
+                if self._around.kept:
+                    self._compare(await self._store.run(lambda db: holders.lengths(db, self._store.node.id)))
+
+    def _compare(self, lengths: dict[str, int]) -> None:
+        for hold in list(self._around.kept):
+            hold.compare(lengths)
+
     async def _keep_reviewing(self) -> None:
         """For a release that failed, and for whatever ended with no word to its hold."""
         while True:
             await asyncio.sleep(LOOK_S)
-            for hold in list(self._around.kept):
-                hold.review()
+            self._review()
+
+    def _review(self) -> None:
+        """Apart, or the loop's variable would keep the last session in memory."""
+        for hold in list(self._around.kept):
+            hold.review()
