@@ -6,7 +6,7 @@ import threading
 
 from antiphon.agents.events import UserSaid
 from antiphon.server.database import store
-from antiphon.server.nodes import holds
+from antiphon.server.nodes import hold, holds
 from antiphon.testing import ScriptedLine, ScriptedModel, ScriptedRecogniser, ScriptedSynthesiser
 from tests.agents.scenes import calling, payments
 from tests.apps import scripted_speech, shop
@@ -129,3 +129,24 @@ async def test_an_approval_reaches_a_call_though_its_node_never_told_of_it(two, 
     await eventually(lambda: paid == [5])
     line.hang_up()
     await call
+
+
+async def test_a_write_goes_on_when_every_node_loses_its_connection_at_once(two, db, monkeypatch):
+    """As at a failover, after which the database has not just started."""
+    monkeypatch.setattr(hold, "LOOK_S", 0.05)
+    pay, paid, done = slow_payments(confirm=False)
+    a, b = await two(*(paying(ScriptedModel(*calls, "Paid."), pay) for calls in ([calling("pay", amount=5)], [])))
+    first = await a.running.connect()
+    await first.send("message", id="1", text="Pay")
+    await first.next("tool", status="running")
+    second = await b.running.connect(**first.resumption)
+
+    for api in (b, a):
+        await sql(db, f"SELECT pg_terminate_backend(pid) FROM pg_locks WHERE {LOCK} = {node_of(api).id}")
+        node_of(api).tell("anything")
+        await eventually(lambda api=api: node_of(api).is_cut_off)
+    await eventually(lambda: not node_of(a).is_cut_off)
+    done.set()
+    await second.next("agent")
+
+    assert (statuses(second.frames), paid) == (["running", "done"], [5])

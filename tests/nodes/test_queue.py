@@ -74,7 +74,7 @@ async def test_a_node_that_freezes_in_a_write_does_not_keep_the_sessions_row_loc
     async with Server([shop()], db=db) as server:
         session, store = await server.session("shop"), await SqlStore.open(db)
         with store.engine.connect() as frozen:
-            assert holders.take(frozen, session.id, 1)
+            assert holders.take(frozen, session.id, 1, from_gone=True)
 
             async with asyncio.timeout(30):
                 answers = [event.text async for event in session.send("Hello") if event.type == "agent"]

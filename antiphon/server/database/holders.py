@@ -9,7 +9,11 @@ from antiphon.server.nodes.node import is_gone
 _holder = sessions.c.holder
 _id, _node = sa.bindparam("session", type_=sa.String), sa.bindparam("node", type_=sa.BigInteger)
 _one = sessions.c.id == _id
-_is_free = sa.case((sa.or_(_holder.is_(None), _holder == _node), sa.true()), else_=is_gone(_holder))
+_is_free = sa.case(
+    (sa.or_(_holder.is_(None), _holder == _node), sa.true()),
+    (sa.bindparam("from_gone", type_=sa.Boolean), is_gone(_holder)),
+    else_=sa.false(),
+)
 # A change of holder that a crash loses is harmless, since every write checks it. So neither waits for the disk.
 _unsynced = sa.func.set_config("synchronous_commit", "off", True)
 _take = sessions.update().where(_one, _is_free).values(holder=_node).returning(_unsynced)
@@ -19,9 +23,9 @@ _held_by = sa.select(_holder).where(_one)
 _lock = _held_by.with_for_update(key_share=True)
 
 
-def take(db: sa.Connection, session: str, node: int) -> bool | None:
-    """False if a node that is alive has it, and None if it has been deleted."""
-    if db.execute(_take, {"session": session, "node": node}).first():
+def take(db: sa.Connection, session: str, node: int, *, from_gone: bool) -> bool | None:
+    """False if another node keeps it, and None if it has been deleted."""
+    if db.execute(_take, {"session": session, "node": node, "from_gone": from_gone}).first():
         return True
     return False if db.execute(_exists, {"session": session}).first() else None
 
@@ -51,4 +55,4 @@ def lengths(db: sa.Connection, node: int) -> dict[str, int]:
 def untended(db: sa.Connection, node: int) -> list[tuple[str, str, str]]:
     """The company, app and id of each session that no other node can be working on: its holder is gone, or is this."""
     query = sa.select(sessions.c.company, sessions.c.app, sessions.c.id).where(_holder.is_not(None), _is_free)
-    return [tuple(row) for row in db.execute(query, {"node": node})]
+    return [tuple(row) for row in db.execute(query, {"node": node, "from_gone": True})]

@@ -170,8 +170,9 @@ class SharedHold(Hold):
                     self._tell("changed")
 
     def _take_in(self, db: sa.Connection) -> tuple[bool | None, list[Event]]:
-        log = self._log
-        return holders.take(db, log.session, self._node.id), read_events(db, log.company, log.session, len(log.events))
+        log, node = self._log, self._node
+        taken = holders.take(db, log.session, node.id, from_gone=node.is_settled)
+        return taken, read_events(db, log.company, log.session, len(log.events))
 
     async def _release(self) -> None:
         async with self._changing:

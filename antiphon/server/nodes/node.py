@@ -5,6 +5,7 @@ import contextlib
 import hashlib
 import json
 import logging
+import time
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from datetime import timedelta
@@ -26,7 +27,7 @@ BEAT_S = 2.0
 SILENCE_S = 15
 """After this long without a beat, PostgreSQL closes a node's connection, and the node counts as gone."""
 RETURN_S = 10
-"""How long the nodes have to come back once PostgreSQL has restarted."""
+"""How long the nodes have to come back once PostgreSQL has restarted or failed over."""
 _CHANNEL = "antiphon"
 _RECONNECT_S = 0.5
 _MICROSECONDS = 1_000_000
@@ -43,11 +44,17 @@ class Node:
         self._outgoing: list[str] = []
         self._wanted: dict[int, asyncio.Event] = {}
         self._leading: set[asyncio.Task[None]] = set()
+        self._settles_at = 0.0
         self._stirred, self._connected, self._tasks = asyncio.Event(), asyncio.Event(), Tasks()
 
     @property
     def is_cut_off(self) -> bool:
         return bool(self.id) and not self._connected.is_set()
+
+    @property
+    def is_settled(self) -> bool:
+        """Otherwise, what cut this node off may be why another seems to have gone."""
+        return not self.is_cut_off and time.monotonic() >= self._settles_at
 
     async def join(self, url: sa.URL) -> None:
         if url.get_backend_name() != "postgresql":
@@ -115,6 +122,7 @@ class Node:
             try:
                 async with await _connect(address) as ear, await _connect(address) as mouth:
                     await ear.execute(f"LISTEN {_CHANNEL}")
+                    self._settles_at = time.monotonic() + RETURN_S if first.done() else 0
                     await self._announce_life(mouth)
                     if first.done():
                         log.warning("This node has reached the database again")
