@@ -2,6 +2,8 @@
 
 import asyncio
 import gc
+import os
+import signal
 import threading
 
 from antiphon.agents.events import UserSaid
@@ -150,3 +152,31 @@ async def test_a_write_goes_on_when_every_node_loses_its_connection_at_once(two,
     await second.next("agent")
 
     assert (statuses(second.frames), paid) == (["running", "done"], [5])
+
+
+async def test_a_node_drops_its_chores_as_soon_as_the_database_is_late(two, db, monkeypatch, caplog):
+    """Not only when psycopg has given up cancelling the query, by which time another node has them too."""
+    node, began, dropped = node_of((await two(shop()))[0]), asyncio.Event(), []
+
+    async def chore():
+        began.set()
+        try:
+            await asyncio.Future()
+        finally:
+            dropped.append(caplog.text)
+
+    doing = asyncio.create_task(node.alone("sweep", chore))
+    await began.wait()
+    [(backend,)] = await sql(db, f"SELECT pid FROM pg_locks WHERE {LOCK} = {node.id}")
+    os.kill(backend, signal.SIGSTOP)
+    try:
+        with monkeypatch.context() as impatient:
+            impatient.setattr("antiphon.server.nodes.node._ANSWER_S", 0.1)
+            node.tell("anything")
+            await eventually(lambda: dropped)
+    finally:
+        os.kill(backend, signal.SIGCONT)
+        doing.cancel()
+
+    assert "cut off from the database: it did not answer" in dropped[0]
+    assert "cancellation" not in dropped[0]

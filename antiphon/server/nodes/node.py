@@ -30,6 +30,7 @@ RETURN_S = 10
 """How long the nodes have to come back once PostgreSQL has restarted or failed over."""
 _CHANNEL = "antiphon"
 _RECONNECT_S = 0.5
+_ANSWER_S, _NO_ANSWER = SILENCE_S - 3 * BEAT_S, "it did not answer"
 _MICROSECONDS = 1_000_000
 
 
@@ -120,7 +121,7 @@ class Node:
 
         while True:
             try:
-                async with await _connect(address) as ear, await _connect(address) as mouth:
+                async with await self._connect(address) as ear, await self._connect(address) as mouth:
                     await ear.execute(f"LISTEN {_CHANNEL}")
                     self._settles_at = time.monotonic() + RETURN_S if first.done() else 0
                     await self._announce_life(mouth)
@@ -134,12 +135,11 @@ class Node:
                         both.create_task(self._keep_hearing(ear))
                         both.create_task(self._keep_telling(mouth))
             except* (psycopg.Error, TimeoutError) as errors:
-                cause = str(errors.exceptions[0]).partition("\n")[0] or "it did not answer"
+                cause = str(errors.exceptions[0]).partition("\n")[0] or _NO_ANSWER
                 if not first.done():
                     message = f"The database cannot coordinate nodes, which takes PostgreSQL 14 or later: {cause}"
                     first.set_exception(AntiphonError("storage_failed", message))
-                elif self._connected.is_set():
-                    log.error("This node is cut off from the database: %s", cause)
+                self._stand_down(cause)
             finally:
                 self._stand_down()
             await asyncio.sleep(_RECONNECT_S)
@@ -147,11 +147,15 @@ class Node:
     async def _announce_life(self, mouth: "psycopg.AsyncConnection") -> None:
         while not self.id:
             now = f"SELECT (extract(epoch FROM clock_timestamp()) * {_MICROSECONDS})::bigint AS id"
-            self.id = next(iter(await _ask(mouth, f"SELECT id FROM ({now}) now WHERE pg_try_advisory_lock(id)")), 0)
-        await _ask(mouth, "SELECT pg_advisory_lock(%s)", self.id)
+            self.id = next(
+                iter(await self._ask(mouth, f"SELECT id FROM ({now}) now WHERE pg_try_advisory_lock(id)")), 0
+            )
+        await self._ask(mouth, "SELECT pg_advisory_lock(%s)", self.id)
         self._connected.set()
 
-    def _stand_down(self) -> None:
+    def _stand_down(self, cause: str = "") -> None:
+        if cause and self._connected.is_set():
+            log.error("This node is cut off from the database: %s", cause)
         self._connected.clear()
         self._outgoing.clear()
         for granted in self._wanted.values():
@@ -165,7 +169,7 @@ class Node:
                 sender, *messages = json.loads(notification.payload)
                 for message in messages if sender != self.id else ():
                     self._hear(*message)
-            await _ask(ear, "SELECT 1")
+            await self._ask(ear, "SELECT 1")
 
     def _hear(self, topic: str, *fields: Any) -> None:
         for handler in self._handlers.get(topic, ()) if topic else self._after_gap:
@@ -181,7 +185,7 @@ class Node:
             self._stirred.clear()
             outgoing, self._outgoing = self._outgoing, []
             for batch in _batches(outgoing):
-                await _ask(mouth, "SELECT pg_notify(%s, %s)", _CHANNEL, f"[{self.id},{batch}]")
+                await self._ask(mouth, "SELECT pg_notify(%s, %s)", _CHANNEL, f"[{self.id},{batch}]")
             if loop.time() >= beat_at or known != list(self._wanted.values()):
                 beat_at, known = loop.time() + BEAT_S, list(self._wanted.values())
                 await self._settle_locks(mouth, locked)
@@ -192,10 +196,34 @@ class Node:
     async def _settle_locks(self, mouth: "psycopg.AsyncConnection", locked: set[int]) -> None:
         each = "SELECT key FROM unnest(%s::bigint[]) key WHERE"
         if spare := locked - self._wanted.keys():
-            locked -= set(await _ask(mouth, f"{each} pg_advisory_unlock(key)", list(spare)))
-        locked |= set(await _ask(mouth, f"{each} pg_try_advisory_lock(key)", list(self._wanted.keys() - locked)))
-        for key in locked & self._wanted.keys():
+            locked -= set(await self._ask(mouth, f"{each} pg_advisory_unlock(key)", list(spare)))
+        locked |= set(await self._ask(mouth, f"{each} pg_try_advisory_lock(key)", list(self._wanted.keys() - locked)))
+        for key in locked & self._wanted.keys() if self._connected.is_set() else ():
             self._wanted[key].set()
+
+    async def _connect(self, address: str) -> "psycopg.AsyncConnection":
+        import psycopg
+
+        async with asyncio.timeout(SILENCE_S):
+            connection = await psycopg.AsyncConnection.connect(address, autocommit=True)
+        try:
+            await self._ask(connection, "SELECT set_config('idle_session_timeout', %s, false)", f"{SILENCE_S}s")
+        except BaseException:
+            await connection.close()
+            raise
+        return connection
+
+    async def _ask(self, connection: "psycopg.AsyncConnection", query: str, *values: Any) -> list[Any]:
+        """It gives up before PostgreSQL would, so that a node has dropped its chores before another takes them."""
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + _ANSWER_S
+        # psycopg spends up to 10 s on cancelling a query, before it lets the timeout be raised.
+        late = loop.call_at(deadline, self._stand_down, _NO_ANSWER)
+        try:
+            async with asyncio.timeout_at(deadline):
+                return [row[0] for row in await (await connection.execute(query.encode(), values or None)).fetchall()]
+        finally:
+            late.cancel()
 
 
 def is_gone(node: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
@@ -204,25 +232,6 @@ def is_gone(node: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
     joined_since = node > sa.extract("epoch", restarted) * _MICROSECONDS
     has_had_time = sa.func.clock_timestamp() - restarted > timedelta(seconds=RETURN_S)
     return sa.and_(sa.or_(joined_since, has_had_time), sa.func.pg_try_advisory_xact_lock_shared(node))
-
-
-async def _connect(address: str) -> "psycopg.AsyncConnection":
-    import psycopg
-
-    async with asyncio.timeout(SILENCE_S):
-        connection = await psycopg.AsyncConnection.connect(address, autocommit=True)
-    try:
-        await _ask(connection, "SELECT set_config('idle_session_timeout', %s, false)", f"{SILENCE_S}s")
-    except BaseException:
-        await connection.close()
-        raise
-    return connection
-
-
-async def _ask(connection: "psycopg.AsyncConnection", query: str, *values: Any) -> list[Any]:
-    """It gives up before PostgreSQL would, so that a node has dropped its chores before another takes them."""
-    async with asyncio.timeout(SILENCE_S - 3 * BEAT_S):
-        return [row[0] for row in await (await connection.execute(query.encode(), values or None)).fetchall()]
 
 
 def _batches(messages: Sequence[str]) -> Iterator[str]:
