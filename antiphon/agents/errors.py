@@ -55,7 +55,7 @@ class AntiphonError(Exception):
         self.code: Code = code
         self.message = message
         self.retry_after = retry_after
-        """In seconds, for `rate_limited`."""
+        """In seconds, if waiting will help."""
         self.details: dict[str, object] = {}
         """More fields for an HTTP refusal."""
 

@@ -7,6 +7,7 @@ import signal
 import threading
 
 from antiphon.agents.events import UserSaid
+from antiphon.client import Conversation
 from antiphon.server.database import store
 from antiphon.server.nodes import hold, holds
 from antiphon.testing import ScriptedLine, ScriptedModel, ScriptedRecogniser, ScriptedSynthesiser
@@ -180,3 +181,21 @@ async def test_a_node_drops_its_chores_as_soon_as_the_database_is_late(two, db, 
 
     assert "cut off from the database: it did not answer" in dropped[0]
     assert "cancellation" not in dropped[0]
+
+
+async def test_a_client_sends_its_message_again_while_the_holder_does_not_answer(two, monkeypatch):
+    monkeypatch.setattr(hold, "_HUSH_S", 0.1)
+    monkeypatch.setattr(hold, "LOOK_S", 0.1)
+    a, b = await two(shop(ScriptedModel(asyncio.Event())), shop())
+    first = await a.running.connect()
+    await first.send("message", id="1", text="One")
+    await first.next("user")
+    tickets = set()
+    monkeypatch.setattr(node_of(a), "_hear", lambda *said: tickets.update(said[3:] * ("hush" in said)))
+
+    async with Conversation(f"{b.running.root}/apps/shop/", **first.resumption) as conversation:
+        sending = asyncio.create_task(anext(conversation.send("Two")))
+        await eventually(lambda: len(tickets) > 1 or sending.done())
+        await a.running.stop()
+
+        assert (await sending).text == "Two"

@@ -146,12 +146,12 @@ test("a hello over the rate limit waits as long as it is told, whatever happens 
   expect(socket().accept().messages).toHaveLength(1);
 });
 
-test("a message over the rate limit is sent again when it may be, still ahead of the next", () => {
+test.each(["rate_limited", "session_conflict"])("a message that is %s is sent again, ahead of the next", (code) => {
   const { conversation, returned } = loadPage();
   socket().accept();
   conversation.send("first");
   const [first] = socket().messages;
-  socket().tell({ type: "error", code: "rate_limited", message: "Slower.", id: first?.id as string, retry_after: 3 });
+  socket().tell({ type: "error", code, message: "Later.", id: first?.id as string, retry_after: 3 });
   conversation.send("second");
   vi.advanceTimersByTime(2999);
   expect(socket().messages).toEqual([first]);

@@ -95,7 +95,8 @@ class SharedHold(Hold):
         give_up_at = asyncio.get_running_loop().time() + _HUSH_S
         while not (self.mine or obeyed.is_set() or self._log.erased):
             if asyncio.get_running_loop().time() > give_up_at:
-                raise AntiphonError("session_conflict", "The server that has this session does not answer. Try again.")
+                message = "The server that has this session does not answer. Try again."
+                raise AntiphonError("session_conflict", message, retry_after=LOOK_S)
             self._tell("hush", ticket)
             await self._pause()
             await self._take()

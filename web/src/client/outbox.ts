@@ -134,7 +134,7 @@ export class Outbox {
     if (code === "unreachable") {
       if (++message.failures < UPLOAD_TRIES) this.#hold(2000 * message.failures);
       else this.#return(message, { code: "upload_failed", message: "A file could not be uploaded. Please try again." });
-    } else if (code === "rate_limited" && retry_after != null && retry_after <= LONGEST_HOLD_S) {
+    } else if (retry_after != null && retry_after <= LONGEST_HOLD_S) {
       this.#hold(1000 * retry_after + 50);
       this.#courier.delayed({ code, message: why });
     } else {
