@@ -47,6 +47,12 @@ test.each(["r1", "afresh"])("a reconnection resumes after the last event, with t
   expect(shown(conversation)).toEqual(["user final: Count", "agent streaming: One two"]);
 });
 
+test("a reply that is given afresh on the same socket replaces the one that was cut off", () => {
+  const { conversation } = loadPage();
+  socket().accept().tell({ type: "delta", reply: "r1", text: "One" }, { type: "delta", reply: "r2", text: "Uno" });
+  expect(shown(conversation)).toEqual(["agent streaming: Uno"]);
+});
+
 test("messages typed offline survive a reload while offline, and go one at a time in order", () => {
   const before = loadPage().conversation;
   for (const text of ["first", "second", "third"]) before.send(text);

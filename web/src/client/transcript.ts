@@ -24,8 +24,7 @@ export class Transcript {
       // After `ready` the reply so far comes again, under a new id if the server has restarted.
       case "ready":
       case "idle":
-        for (const key of this.#streaming) this.#entries.delete(key);
-        this.#streaming.clear();
+        this.#dropUnfinished();
         break;
       case "user": {
         const { text, at, spoken, files } = frame;
@@ -36,6 +35,8 @@ export class Transcript {
         const key = `reply:${frame.reply}`;
         const { text = "", at = new Date().toISOString(), status = "streaming" } = this.#entries.get(key) ?? {};
         if (status !== "streaming") break;
+        // A node has died, and another gives the reply afresh on the same socket.
+        if (!this.#streaming.has(key)) this.#dropUnfinished();
         this.#streaming.add(key);
         this.#put({ key, kind: "agent", status, text: text + frame.text, at });
         break;
@@ -96,6 +97,11 @@ export class Transcript {
         if (seq) this.#put({ key: `error:${seq}`, kind: "error", status: "final", text, at, code });
       }
     }
+  }
+
+  #dropUnfinished(): void {
+    for (const key of this.#streaming) this.#entries.delete(key);
+    this.#streaming.clear();
   }
 
   #put(entry: Entry): void {
