@@ -50,9 +50,10 @@ def record(name, checkout=HERE.parents[1]):
 
 
 async def fill(db, folder, environment, has_console):
-    """Returns what the script needs in order to carry on."""
-    apps, opened = ["shop", "errands", *["bot"] * has_console], {"console": script.OPENED}
-    (folder / "server.yaml").write_text(json.dumps({"limits": {"runs": 1}} | (opened if has_console else {})))
+    """Returns what the script needs in order to carry on. The first release had no console, messengers or draining."""
+    apps = ["shop", "errands", *["bot"] * has_console]
+    later = {"console": script.OPENED, "drain_s": 0} if has_console else {}
+    (folder / "server.yaml").write_text(json.dumps({"limits": {"runs": 1}} | later))
     root = f"http://127.0.0.1:{(port := free_ports(1)[0])}"
     command = [sys.executable, "-m", "antiphon", "serve", *(HERE / f"apps/{app}.yaml" for app in (*apps, "line"))]
     command += ["--port", str(port), "--public-url", root, "--db", db, "--config", "server.yaml"]

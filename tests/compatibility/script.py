@@ -37,6 +37,9 @@ async def carry_on_conversations(client, outside, kept):
     usage = await client.api("GET", f"/usage?app=shop&since={day - timedelta(1)}&until={day}")
     assert usage["totals"]["input_tokens"] == kept["input_tokens"]
 
+    by_words = await client.api("POST", "/apps/shop/knowledge/handbook/search", {"query": "Bicycles"})
+    assert [each["document"] for each in by_words["passages"]] == ["rules.md"]
+
     web = kept["web"]
     assert await client.api("GET", f"/sessions/{web['session']}/files/{web['file']}") == FILE
     async with client.socket() as send:
@@ -96,7 +99,7 @@ async def begin_console(client, link):
     await client.api("POST", f"/sessions/{session}/messages", {"text": "Hello"})
     await client.api("PUT", "/apps/made", {"definition": app | {"greeting": "The second."}, "after": 1})
     await client.api("POST", "/plans", {"name": "small", "currency": "USD", "monthly_limit": "10"})
-    await client.api("POST", "/companies", {"name": "acme", "title": "Acme"})
+    await client.api("POST", "/companies", {"name": "acme", "title": "Acme", "admin": "admin@example.com"})
     await client.api("PUT", "/companies/acme/plan", {"plan": "small"})
     key = await client.api("POST", "/keys", {"name": "Site", "scopes": ["read", "talk"]})
     return {"session": session, "key": key["key"]}
