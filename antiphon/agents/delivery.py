@@ -11,6 +11,12 @@ from antiphon.agents.log import Log
 from antiphon.agents.models.protocol import Completion
 from antiphon.agents.stopwatch import Stopwatch
 
+# A delta costs the same however short it is. So when many replies stream at once, each gathers its text between one
+# delta and the next, and together they send about this many. A reply's first words and its end never wait.
+_DELTAS_A_SECOND, _MOST_UNPACED, _LONGEST_PAUSE_S = 500, 10, 0.2
+_streaming: set[Draft] = set()
+"""In this process, whose one core they all share."""
+
 
 class Speaker(Protocol):
     joined: int
@@ -124,7 +130,13 @@ class Delivery:
 
     async def _show(self, draft: Draft) -> float:
         """Return when the last of the text came."""
-        async for text in draft.pieces():
-            self._shown += len(text)
-            self._log.announce(Delta(draft.id, text))
+        try:
+            async for text in draft.pieces():
+                self._shown += len(text)
+                self._log.announce(Delta(draft.id, text))
+                _streaming.add(draft)
+                if len(_streaming) > _MOST_UNPACED:
+                    await draft.let_grow(min(len(_streaming) / _DELTAS_A_SECOND, _LONGEST_PAUSE_S))
+        finally:
+            _streaming.discard(draft)
         return self._loop.time()

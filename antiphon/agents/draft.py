@@ -97,6 +97,11 @@ class Draft:
             else:
                 await grown.wait()
 
+    async def let_grow(self, seconds: float) -> None:
+        """Wait that long, or until it has ended or is stopped."""
+        if self._writing and not (self.outcome or self.stopped.done()):
+            await asyncio.wait([self._writing], timeout=seconds)
+
     def stop(self) -> None:
         if self._writing:
             self._writing.cancel()

@@ -35,7 +35,9 @@ class Log:
         self._store, self.session, self.standing = store, record.id, standing
         self._record, self.channel, self.company = record, record.channel, company
         self._followers: list[Follower] = []
-        self._writing, self._grown = asyncio.Lock(), asyncio.Event()
+        self._writing = asyncio.Lock()
+        self._grown: asyncio.Event | None = None
+        """Made only when it is waited for, since most sessions in memory are idle."""
         self.erased = False
         self.folder = Folder(store, company, record.id)
         self.tab = Tab(meter, record.app, record.id)
@@ -70,6 +72,7 @@ class Log:
             follower(item)
 
     async def growth(self) -> None:
+        self._grown = self._grown or asyncio.Event()
         await self._grown.wait()
 
     async def until(self, condition: Callable[[], object]) -> None:
@@ -172,6 +175,7 @@ class Log:
             elif self.relayed and isinstance(event, AgentSaid | Failed | Ended):
                 self.relayed = None
             self.announce(event)
-        self._grown.set()
-        self._grown = asyncio.Event()
+        if self._grown:
+            self._grown.set()
+            self._grown = None
         self.on_growth()

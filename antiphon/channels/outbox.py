@@ -18,23 +18,26 @@ _NO_WAIT_BYTES = 16_000
 class Outbox:
     def __init__(self, request: web.Request, socket: web.WebSocketResponse) -> None:
         self._request, self._socket = request, socket
-        self._queue: asyncio.Queue[tuple[web.WSMsgType, bytes]] = asyncio.Queue()
-        self._writer: asyncio.Task[None]
+        # An `asyncio.Queue` would take 3 kB of each idle socket.
+        self._waiting: list[tuple[web.WSMsgType, bytes]] = []
+        self._writer: asyncio.Task[None] | None = None
+        self._is_open = True
         self.backlog_bytes = 0
         self.dropped = False
 
     async def __aenter__(self) -> "Outbox":
-        self._writer = asyncio.create_task(self._write())
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._writer.cancel()
-        await asyncio.wait([self._writer])
+        self._is_open = False
+        if self._writer:
+            self._writer.cancel()
+            await asyncio.wait([self._writer])
 
     def put(self, frame: Frame | Json | bytes) -> None:
         if self.backlog_bytes > MAX_BACKLOG_BYTES:
             self._drop()
-        if self.dropped:
+        if self.dropped or not self._is_open:
             return
         if isinstance(frame, bytes):
             kind, data = web.WSMsgType.BINARY, frame
@@ -42,24 +45,27 @@ class Outbox:
             text = frame.model_dump_json() if isinstance(frame, Frame) else json.dumps(frame)
             kind, data = web.WSMsgType.TEXT, text.encode()
         self.backlog_bytes += len(data) + _OVERHEAD_BYTES
-        self._queue.put_nowait((kind, data))
+        self._waiting.append((kind, data))
+        self._writer = self._writer or asyncio.create_task(self._write())
 
     async def sent(self) -> None:
         """Returns once nothing is waiting. A client that has stopped reading is dropped by then."""
-        await self._queue.join()
+        if self._writer:
+            await asyncio.wait([self._writer])
 
     async def _write(self) -> None:
-        while True:
-            kind, data = await self._queue.get()
-            self.backlog_bytes -= len(data) + _OVERHEAD_BYTES
-            try:
-                if not self.dropped:
+        try:
+            while self._waiting and not self.dropped:
+                frames, self._waiting = self._waiting, []
+                for kind, data in frames:
+                    self.backlog_bytes -= len(data) + _OVERHEAD_BYTES
                     await self._send(kind, data)
-            except TimeoutError:
-                self._drop()
-            except ConnectionError:
-                self.dropped = True
-            self._queue.task_done()
+        except TimeoutError:
+            self._drop()
+        except ConnectionError:
+            self.dropped = True
+        finally:
+            self._writer = None
 
     async def _send(self, kind: web.WSMsgType, data: bytes) -> None:
         transport = self._request.transport

@@ -62,6 +62,7 @@ def write(db: sa.Connection, entries: Sequence[Entry], asked: Mapping[str, promp
     new = set(db.execute(insert, rows).scalars()) if rows else set()
     by_quarter: _Sums = collections.defaultdict(collections.Counter)
     by_day: _Sums = collections.defaultdict(collections.Counter)
+    kept = []
     for entry in (each for each in entries if each.kind not in CHARGED or each.key in new):
         for key, amounts in _additions(entry):
             at = entry.at.replace(minute=0) if key[0] in LATENCIES else entry.at
@@ -69,7 +70,8 @@ def write(db: sa.Connection, entries: Sequence[Entry], asked: Mapping[str, promp
         if entry.cost:
             by_day[entry.at.date(), entry.company, entry.currency].update(as_parts(entry.cost))
         if entry.key in asked and entry.session in sessions:
-            prompts.write(db, entry.company, entry.session, entry.key, asked[entry.key])
+            kept.append((entry.company, entry.session, entry.key, asked[entry.key]))
+    prompts.write(db, kept)
     _add(db, totals, by_quarter)
     _add(db, spending, by_day)
 

@@ -33,6 +33,10 @@ prompts = sa.Table(
     sa.ForeignKeyConstraint(["session"], ["sessions.id"], name="prompts_session", ondelete="CASCADE"),
     sa.Index("prompts_by_session", "session", "thread"),
 )
+_lasts = sa.select(prompts.c.session, prompts.c.thread, prompts.c.key, prompts.c.digests).where(
+    prompts.c.session.in_(sa.bindparam("sessions")), prompts.c.digests.is_not(None)
+)
+_supersede = prompts.update().filter_by(company=sa.bindparam("of"), key=sa.bindparam("base_key")).values(digests=None)
 
 
 @dataclass(frozen=True)
@@ -55,14 +59,22 @@ def prompt_of(attempt: Attempt, agent: str, purpose: str) -> Prompt:
     return Prompt(f"{purpose}/{agent}", pieces, digests, _as_text(answer))
 
 
-def write(db: sa.Connection, company: str, session: str, key: str, prompt: Prompt) -> None:
-    own = {"company": company, "session": session, "thread": prompt.thread}
-    last = sa.select(prompts.c.key, prompts.c.digests).filter_by(**own).where(prompts.c.digests.is_not(None))
-    base, known = db.execute(last.limit(1)).first() or (None, b"")
-    if base:
-        db.execute(prompts.update().filter_by(company=company, key=base).values(digests=None))
-    row = {"key": key, "base": base, "answer": prompt.answer, "digests": b"".join(prompt.digests)}
-    db.execute(prompts.insert(), own | row | {"changes": _as_text(_changes(bytes(known), prompt))})
+def write(db: sa.Connection, asked: Sequence[tuple[str, str, str, Prompt]]) -> None:
+    """Each with its company, session and key, oldest first. However many they are, it takes three statements."""
+    if not asked:
+        return
+    lasts = db.execute(_lasts, {"sessions": [session for _, session, _, _ in asked]}).mappings()
+    last, rows, superseded = {(row["session"], row["thread"]): dict(row) for row in lasts}, list[Json](), list[Json]()
+    for company, session, key, prompt in asked:
+        base = last.get((session, prompt.thread), {"key": None, "digests": b""})
+        row = {"company": company, "session": session, "thread": prompt.thread, "key": key, "base": base["key"]}
+        changes = _as_text(_changes(bytes(base["digests"]), prompt))
+        rows.append(row | {"changes": changes, "answer": prompt.answer, "digests": b"".join(prompt.digests)})
+        last[session, prompt.thread], base["digests"] = rows[-1], None
+        superseded += [{"of": company, "base_key": base["key"]}] if base["key"] else []
+    db.execute(prompts.insert(), rows)
+    if superseded:
+        db.execute(_supersede, superseded)
 
 
 def read(db: sa.Connection, company: str, session: str, key: str) -> tuple[list[str], str] | None:
