@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from bench.errors import BenchError
 from bench.line import Clip, Line
 
-_PATIENCE_MS, _THINKING_MS, _OVER_MS = 15_000, 500, 400
+_PATIENCE_MS, _GREETING_MS, _THINKING_MS, _OVER_MS = 30_000, 1500, 500, 400
 
 
 async def _heard(line: Line) -> None:
@@ -14,7 +14,7 @@ async def _heard(line: Line) -> None:
 
 
 async def _speak(line: Line, clip: Clip) -> tuple[int, int]:
-    await _heard(line)
+    await in_the_greeting(line, clip)
     await line.silence(line.now, _OVER_MS)
     return line.say(clip)
 
@@ -24,7 +24,8 @@ async def at_once(line: Line, clip: Clip) -> None:
 
 
 async def in_the_greeting(line: Line, clip: Clip) -> None:
-    await _heard(line)
+    """A WebSocket's caller has had it in text, and hears none."""
+    await line.sound(line.now, _GREETING_MS)
 
 
 async def in_mid_sentence(line: Line, clip: Clip) -> None:
