@@ -56,6 +56,8 @@ class HostLimits(ClientLimits):
     calls: int | None = Field(default=None, ge=0)
     """How many calls may be in progress. One more is refused, so that those stay quick. By default 8 a core, up to 40;
     or 40 if every app uses speech endpoints, whatever their `fallback`."""
+    database_connections: int = Field(default=8, ge=1, le=100)
+    """How many connections to PostgreSQL conversations may use at once. A node has a few others besides."""
     runs: int = Field(default=16, ge=1)
     """How many runs may be working. The rest stay queued, and those that wait do not count."""
 

@@ -119,7 +119,8 @@ class Server:
     async def __aenter__(self) -> Self:
         if self._tasks.closed:
             raise RuntimeError("A server runs once; make another.")
-        self._host.store = store = await SqlStore.open(self._db, self._host.vault)
+        connections = self._config.limits.database_connections
+        self._host.store = store = await SqlStore.open(self._db, self._host.vault, connections)
         self._host.index = Index(store)
         try:
             await store.node.join(store.engine.url)

@@ -26,7 +26,7 @@ from tests.docs.manual import ROOT, blocks, for_each, quoted
 from tests.programs import require
 
 # Other people's programs, whose arguments only they could check.
-FOREIGN = ("cd", "export", "git", "openssl", "source")
+FOREIGN = ("cd", "createdb", "docker", "export", "git", "openssl", "pg_dump", "pg_restore", "source", "sqlite3")
 METHODS = "GET|POST|PUT|PATCH|DELETE"
 [API_EXAMPLE] = blocks("sh", page="api.md")
 API_FUNCTION = API_EXAMPLE.text.splitlines()[0]

@@ -33,8 +33,8 @@ def parse_url(text: str) -> sa.URL:
     raise AntiphonError("bad_settings", "The database should be sqlite:///PATH or postgresql://USER@HOST/NAME.")
 
 
-def open_engine(url: sa.URL) -> sa.Engine:
-    engine = _sqlite(url) if url.drivername == "sqlite" else _postgresql(url)
+def open_engine(url: sa.URL, connections: int = POSTGRESQL_CONNECTIONS) -> sa.Engine:
+    engine = _sqlite(url) if url.drivername == "sqlite" else _postgresql(url, connections)
     try:
         with _alembic, engine.begin() as connection:
             _migrate(connection)
@@ -64,11 +64,11 @@ def _sqlite(url: sa.URL) -> sa.Engine:
     return engine
 
 
-def _postgresql(url: sa.URL) -> sa.Engine:
+def _postgresql(url: sa.URL, connections: int) -> sa.Engine:
     deadlines = {"connect_timeout": _WAIT_S, "tcp_user_timeout": _WAIT_S * 1000}
     engine = sa.create_engine(
         url,
-        pool_size=POSTGRESQL_CONNECTIONS,
+        pool_size=connections,
         pool_pre_ping=True,
         connect_args={name: value for name, value in deadlines.items() if name not in url.query},
     )

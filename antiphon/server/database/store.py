@@ -58,10 +58,11 @@ class SqlStore:
         """Each is given a session's id once something has been added to its log. It must not block."""
 
     @classmethod
-    async def open(cls, url: str, vault: Vault | None = None) -> Self:
+    async def open(cls, url: str, vault: Vault | None = None, connections: int = POSTGRESQL_CONNECTIONS) -> Self:
         parsed = parse_url(url)
-        threads = ThreadPoolExecutor(1 if parsed.drivername == "sqlite" else POSTGRESQL_CONNECTIONS, "database")
-        return cls(await asyncio.wrap_future(threads.submit(open_engine, parsed)), threads, vault or Vault(""))
+        threads = ThreadPoolExecutor(1 if parsed.drivername == "sqlite" else connections, "database")
+        engine = await asyncio.wrap_future(threads.submit(open_engine, parsed, connections))
+        return cls(engine, threads, vault or Vault(""))
 
     async def close(self) -> None:
         await self.node.leave()
