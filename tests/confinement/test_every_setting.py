@@ -38,7 +38,7 @@ CONFINED = """
 HARMLESS = """
     App: name language timezone start greeting phrases models speech agents tools tool_groups modes knowledge
     App: pseudonymise steps max_steps timeout_s vars triggers channels phone recording webhook operator_webhook
-    App: operator_wait_s expires_s
+    App: operator_wait_s expires_s keep_days
     Agent Say Ask CallTool SetVars Branch ForEach Wait Load Save Send End: next retries on_error enabled
     Agent: role goal instructions model sampling dialogue reply query limits context tools knowledge
     Agent: handoffs voice speech

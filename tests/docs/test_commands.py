@@ -26,7 +26,7 @@ from tests.docs.manual import ROOT, blocks, for_each, quoted
 from tests.programs import require
 
 # Other people's programs, whose arguments only they could check.
-FOREIGN = ("cd", "createdb", "docker", "export", "git", "openssl", "pg_dump", "pg_restore", "source", "sqlite3")
+FOREIGN = ("cd", "createdb", "docker", "pg_dump", "pg_restore", "sqlite3")
 METHODS = "GET|POST|PUT|PATCH|DELETE"
 [API_EXAMPLE] = blocks("sh", page="api.md")
 API_FUNCTION = API_EXAMPLE.text.splitlines()[0]
@@ -106,6 +106,8 @@ def test_a_command_is_one_that_its_program_takes(block, served):
         match [words[0].removeprefix(".venv/bin/"), *words[1:]]:
             case ["antiphon", *arguments]:
                 parse(arguments)
+            case ["docker", "run", *arguments] | ["docker", "compose", "exec", *arguments]:
+                parse(arguments[arguments.index("antiphon") + 1 :])
             case ["api", path, *arguments]:
                 answer = check_request([f"http://host{path}", "-H", "Authorization:", *arguments], served[0])
                 assert {field for line in output for field in fields_in(line)} <= answer["properties"].keys()

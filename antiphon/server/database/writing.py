@@ -6,28 +6,28 @@ from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from antiphon.agents import events as logged
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import VERSION, Event
 from antiphon.server.database import tables
+from antiphon.server.database.inserting import insert_into
 
 # Each message runs this, and making a statement takes longer than running it. It sets the columns that it is given.
 _update_session = tables.sessions.update().filter_by(company=sa.bindparam("of"), id=sa.bindparam("session"))
-_insert_into = functools.cache(sa.insert)
+_plain_insert = functools.cache(sa.insert)
 
 
 def insert_new(db: sa.Connection, table: sa.Table, rows: list[dict[str, Any]]) -> None:
     try:
         if rows:
-            db.execute(_insert_into(table), rows)
+            db.execute(_plain_insert(table), rows)
     except sa.exc.IntegrityError:
         raise _conflict() from None
 
 
 def upsert(db: sa.Connection, table: sa.Table, row: dict[str, Any]) -> None:
-    insert = (sqlite if db.dialect.name == "sqlite" else postgresql).insert(table).values(row)
+    insert = insert_into(db, table).values(row)
     db.execute(insert.on_conflict_do_update(index_elements=table.primary_key, set_=row))
 
 
