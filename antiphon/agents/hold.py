@@ -1,7 +1,7 @@
 """A server's right to move a session on: to reply, to run its tools and to keep its time."""
 
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 from antiphon.agents.errors import AntiphonError
 
@@ -38,7 +38,7 @@ class Hold:
         """Round each thing that a person does. It begins with the log up to date, and with the hold if that is free."""
         yield
 
-    async def hush(self) -> None:
+    async def hush(self, is_needed: Callable[[], object]) -> None:
         """Within a turn: have the holder stop its reply, and begin no other until the turn is over."""
 
     def seek(self) -> None:

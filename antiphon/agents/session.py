@@ -315,7 +315,7 @@ class Session:
 
         if not if_welcome():
             return
-        await self._stop_reply()
+        await self._stop_reply(if_welcome)
         if self.log.hold.mine:
             self._offer(draft or self.draft(said))  # The model works while the disk does.
         elif draft:
@@ -328,11 +328,14 @@ class Session:
         self._idle_announced = False
 
     async def _confirm(self, call: str, approve: bool, operator: str | None) -> None:
-        if not decide_by_name(self._standing, call, approve, operator):
+        def if_undecided() -> Sequence[Event]:
+            return decide_by_name(self._standing, call, approve, operator)
+
+        if not if_undecided():
             return
         if not operator:
-            await self._stop_reply()  # It may still be reading the question out.
-        await self.log.commit(lambda: decide_by_name(self._standing, call, approve, operator))
+            await self._stop_reply(if_undecided)  # It may still be reading the question out.
+        await self.log.commit(if_undecided)
         self._idle_announced = False
 
     async def _advance(self) -> None:
@@ -413,9 +416,10 @@ class Session:
                 await asyncio.sleep(_STORAGE_RETRY_S)
         self.wake()
 
-    async def _stop_reply(self) -> None:
+    async def _stop_reply(self, is_needed: Callable[[], object] = lambda: True) -> None:
+        """What it is stopped for may turn out to have been stored by another server, and the reply to answer it."""
         await self.stop_own_reply()
-        await self.log.hold.hush()
+        await self.log.hold.hush(is_needed)
 
     def _summarise(self) -> None:
         wanted = any(agent.context.summary for agent in self.app.agents.values()) and not self._wanting_floor

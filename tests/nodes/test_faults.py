@@ -191,7 +191,7 @@ async def test_a_client_sends_its_message_again_while_the_holder_does_not_answer
     await first.send("message", id="1", text="One")
     await first.next("user")
     tickets = set()
-    monkeypatch.setattr(node_of(a), "_hear", lambda *said: tickets.update(said[3:] * ("hush" in said)))
+    monkeypatch.setattr(node_of(a), "_hear", lambda *told: tickets.update(told[3:4] * ("hush" in told)))
 
     async with Conversation(f"{b.running.root}/apps/shop/", **first.resumption) as conversation:
         sending = asyncio.create_task(anext(conversation.send("Two")))
@@ -199,3 +199,25 @@ async def test_a_client_sends_its_message_again_while_the_holder_does_not_answer
         await a.running.stop()
 
         assert (await sending).text == "Two"
+
+
+async def test_a_message_sent_to_two_nodes_does_not_cut_off_its_own_answer(two, db, monkeypatch):
+    """The second has looked just before it was stored, and asks for silence after the first words."""
+    rest, late = asyncio.Event(), []
+    a, b = await two(shop(ScriptedModel(["It begins", rest, " and ends."])))
+    client = await a.running.connect()
+    await client.next("idle")
+    await until(lambda: sql(db, f"UPDATE sessions SET holder = {node_of(a).id} WHERE holder IS NULL RETURNING 1"))
+    monkeypatch.setattr(node_of(b), "tell", lambda *told: late.extend([told] * ("hush" in told)))
+    again = asyncio.create_task(b.say(f"/sessions/{client.ready['session']}", "Well?", id="1"))
+    await eventually(lambda: late)
+
+    await client.send("message", id="1", text="Well?")
+    await client.next("delta")
+    node_of(a)._hear(*late[0])
+    await client.send("ping")
+    await client.next("pong")
+    rest.set()
+
+    assert (await client.next("agent"))["text"] == "It begins and ends."
+    assert (await again)["text"] == "It begins and ends."

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 
 from antiphon.agents.delivery import Speaker
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.events import Ended, Event, Notice
+from antiphon.agents.events import Decided, Ended, Event, Notice, UserSaid
 from antiphon.agents.hold import Hold, HoldLostError
 from antiphon.agents.session import Session
 from antiphon.agents.tasks import Tasks
@@ -90,14 +90,14 @@ class SharedHold(Hold):
                 self._tell("unhush", self._hush[0])
                 self._hush = None
 
-    async def hush(self) -> None:
+    async def hush(self, is_needed: Callable[[], object]) -> None:
         ticket, obeyed = self._hush = self._hush or (uuid.uuid4().hex[:8], asyncio.Event())
         give_up_at = asyncio.get_running_loop().time() + _HUSH_S
-        while not (self.mine or obeyed.is_set() or self._log.erased):
+        while not (self.mine or obeyed.is_set() or self._log.erased) and is_needed():
             if asyncio.get_running_loop().time() > give_up_at:
                 message = "The server that has this session does not answer. Try again."
                 raise AntiphonError("session_conflict", message, retry_after=LOOK_S)
-            self._tell("hush", ticket)
+            self._tell("hush", ticket, len(self._log.events))
             await self._pause()
             await self._take()
 
@@ -128,9 +128,11 @@ class SharedHold(Hold):
                 self._begin_relaying()
             case "notice", (int(seq), dict(notice)) if not self.mine:
                 self._tasks.start(self._log.once_at(seq, lambda: self._relay.unpack(notice)))
-            case "hush", (str(ticket),) if self.mine and ticket not in self._hushed:
-                self._hushed[ticket] = asyncio.Event()
-                self._tasks.start(self._give_way(ticket))
+            case "hush", (str(ticket), int(seen)) if self.mine and ticket not in self._hushed:
+                # Otherwise it may have a copy of what is being answered. If not, it asks again.
+                if not any(isinstance(each, UserSaid | Decided) for each in self._log.events[seen:]):
+                    self._hushed[ticket] = asyncio.Event()
+                    self._tasks.start(self._give_way(ticket))
             case "hushed", (str(ticket),) if self._hush and self._hush[0] == ticket:
                 self._hush[1].set()
                 self._stirred.set()
