@@ -28,6 +28,7 @@ from antiphon.agents.flow import failures
 from antiphon.agents.flow.calls import Call, Phase
 from antiphon.agents.flow.questions import opening_before, worded
 from antiphon.agents.flow.standing import Move
+from antiphon.agents.hold import HoldLostError
 from antiphon.agents.knowledge.sources import behind_answer
 from antiphon.agents.log import Log
 from antiphon.agents.models.protocol import Completion
@@ -268,6 +269,8 @@ class Reply:
         self._log.witness.failed(error)
         self.delivery.forget()
         standing = self._standing
+        if isinstance(error, HoldLostError):
+            return False  # Whoever holds it next gives the reply, so the user is not to send anything again.
         if standing.is_run and error.code in failures.NO_STEPS_FAULT:
             return False  # Its job takes it up again.
         recovery = failures.recovery(standing, error) if in_step else None

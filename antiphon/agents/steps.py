@@ -16,6 +16,7 @@ from antiphon.agents.errors import AntiphonError, Code
 from antiphon.agents.events import Ended, Event, Paused, Requested, StepFinished
 from antiphon.agents.expressions import duration, moment
 from antiphon.agents.flow.calls import Call
+from antiphon.agents.hold import HoldLostError
 from antiphon.agents.knowledge.sources import behind_call, behind_text
 from antiphon.agents.log import Log
 from antiphon.agents.templates import as_text, evaluate, render
@@ -122,7 +123,8 @@ class FixedStep:
             try:
                 return await self._log.append(logged.Saved(key=key, value=value, was=was), self._done(value, input=key))
             except AntiphonError as error:
-                if error.code != "session_conflict" or self._standing.seq != before:
+                is_stale = isinstance(error, HoldLostError) or self._standing.seq != before
+                if error.code != "session_conflict" or is_stale:
                     raise
 
     def _send(self, step: kinds.Send) -> Sequence[Event]:

@@ -6,6 +6,7 @@ import os
 import signal
 import threading
 
+from antiphon import App
 from antiphon.agents.events import UserSaid
 from antiphon.client import Conversation
 from antiphon.server.database import store
@@ -14,7 +15,7 @@ from antiphon.testing import ScriptedLine, ScriptedModel, ScriptedRecogniser, Sc
 from tests.agents.scenes import calling, payments
 from tests.apps import scripted_speech, shop
 from tests.client import eventually
-from tests.nodes.test_sessions import BY_OPERATOR, paying, slow_payments, sql, statuses
+from tests.nodes.test_sessions import BY_OPERATOR, paying, said, slow_payments, sql, statuses
 from tests.sip.waiting import until
 
 LOCK = "locktype = 'advisory' AND classid::bigint << 32 | objid::bigint"
@@ -221,3 +222,21 @@ async def test_a_message_sent_to_two_nodes_does_not_cut_off_its_own_answer(two, 
 
     assert (await client.next("agent"))["text"] == "It begins and ends."
     assert (await again)["text"] == "It begins and ends."
+
+
+async def test_a_step_that_saves_is_taken_again_when_the_hold_is_lost_in_it(serve, db, monkeypatch):
+    read, reads = store.SqlStore.read_saved, []
+
+    async def read_saved(*given):
+        if not reads:
+            await sql(db, "UPDATE sessions SET holder = NULL")
+        reads.append(given)
+        assert len(reads) < 5, "It goes round and round."
+        return await read(*given)
+
+    monkeypatch.setattr(store.SqlStore, "read_saved", read_saved)
+    steps = {"saving": {"save": "visits", "value": 1, "next": "telling"}, "telling": {"say": "Saved."}}
+    client = await (await serve(App(name="shop", steps=steps))).connect()
+
+    frames = await client.until("idle")
+    assert (said(frames), [each for each in frames if each["type"] == "error"]) == ([("agent", "Saved.")], [])

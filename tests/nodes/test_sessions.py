@@ -210,11 +210,11 @@ async def test_a_node_that_has_lost_its_hold_stores_nothing_of_its_reply(two, db
     second = await b.running.connect(**first.resumption)
     await second.next("agent")
     thawed.set()
-    await first.next("error", code="session_conflict")
-    await first.next("idle")
+    frames = await first.until("agent")
 
     events = (await a("GET", f"/sessions/{first.ready['session']}"))["events"]
     assert (paid, [each["type"] for each in events]) == ([5], ["user", "tool", "tool", "agent"])
+    assert "error" not in [frame["type"] for frame in frames]
 
 
 async def test_a_reply_that_a_stopped_node_left_is_given_with_no_client_there(two, monkeypatch):

@@ -11,6 +11,7 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Event, QuestionMissed, Trouble, Via
 from antiphon.agents.flow.calls import Call, Phase
 from antiphon.agents.flow.questions import worded
+from antiphon.agents.hold import HoldLostError
 from antiphon.agents.log import Log
 from antiphon.agents.stopwatch import Stopwatch
 from antiphon.agents.templates import as_text
@@ -198,7 +199,7 @@ class Actions:
                 await self._log.commit(if_unchanged)
                 return stored
             except AntiphonError as error:
-                if pause == _RETRY_S:
+                if pause == _RETRY_S and not isinstance(error, HoldLostError):
                     self._log.announce(Trouble(error.code, error.message))
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, _LONGEST_RETRY_S)
