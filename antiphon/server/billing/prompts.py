@@ -74,7 +74,8 @@ def write(db: sa.Connection, asked: Sequence[tuple[str, str, str, Prompt]]) -> N
         superseded += [{"of": company, "base_key": base["key"]}] if base["key"] else []
     db.execute(prompts.insert(), rows)
     if superseded:
-        db.execute(_supersede, superseded)
+        # In one order, so that two nodes cannot deadlock.
+        db.execute(_supersede, sorted(superseded, key=lambda each: each["base_key"]))
 
 
 def read(db: sa.Connection, company: str, session: str, key: str) -> tuple[list[str], str] | None:
