@@ -95,7 +95,7 @@ class SharedHold(Hold):
         give_up_at = asyncio.get_running_loop().time() + _HUSH_S
         while not (self.mine or obeyed.is_set() or self._log.erased) and is_needed():
             if asyncio.get_running_loop().time() > give_up_at:
-                message = "The server that has this session does not answer. Try again."
+                message = "The server that has this session has not answered yet."
                 raise AntiphonError("session_conflict", message, retry_after=LOOK_S)
             self._tell("hush", ticket, len(self._log.events))
             await self._pause()
