@@ -7,6 +7,9 @@ import pytest
 from antiphon import AntiphonError
 from antiphon.agents.json_text import read_json, unfenced
 from antiphon.agents.models.chunks import Chunks
+from antiphon.agents.pseudonyms.finding import Value
+from antiphon.agents.pseudonyms.placeholders import Placeholders
+from antiphon.agents.pseudonyms.structured import restored
 from antiphon.agents.schemas import fault_in
 from antiphon.agents.templates import names_in, render
 from antiphon.channels.sip.directory import user_of
@@ -21,6 +24,14 @@ def test_a_number_beyond_a_float_is_not_taken_for_infinity():
         read_json('{"amount": [1e999]}')
 
     assert fault_in(10**400, {"multipleOf": 0.01}) == "a number in it is too large"
+
+
+def test_what_is_not_a_number_is_left_for_the_reader_of_an_answer_with_placeholders_to_refuse():
+    name = (placeholders := Placeholders(b"key")).add(Value("NAME", "ann", "Ann"))
+
+    answer, _ = restored(f'[NaN, "{name}"]', {"items": {"multipleOf": 0.5}}, placeholders)
+
+    assert answer == '[NaN, "Ann"]'
 
 
 def test_an_emoji_that_a_stream_cuts_in_two_is_whole_in_the_call_and_half_of_one_can_be_stored():

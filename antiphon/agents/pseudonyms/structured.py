@@ -9,7 +9,7 @@ from typing import Any
 from jsonschema import ValidationError
 from referencing.exceptions import Unresolvable
 
-from antiphon.agents.json_text import unfenced
+from antiphon.agents.json_text import read_json, unfenced
 from antiphon.agents.limiting.meter import OverLimitError, metered
 from antiphon.agents.limiting.validation import validator_of
 from antiphon.agents.models.protocol import Json
@@ -68,7 +68,7 @@ def restored(text: str, schema: Json, placeholders: Placeholders) -> tuple[str, 
         quoted = _UNQUOTED.sub(lambda token: f'"{token[1]}"' if token[1] else token[0], unfenced(text))
         strays: list[str] = []
         options: dict[_Path, Iterator[str | int]] = {}
-        root = [_restored(written := json.loads(quoted), (), placeholders, strays, options)]
+        root = [_restored(written := read_json(quoted), (), placeholders, strays, options)]
     except (ValueError, RecursionError):
         # Whoever reads it will say that it is not JSON, and show it to the model again, by way of hiding.
         return placeholders.restore(text)[0], []

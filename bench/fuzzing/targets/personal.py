@@ -1,6 +1,7 @@
 """Texts with personal data, and answers with placeholders."""
 
 import functools
+import re
 
 from antiphon.agents.app.pseudonyms import Pseudonyms
 from antiphon.agents.json_text import read_json
@@ -62,8 +63,8 @@ def _streamed(text: str) -> None:
 
 
 def _is_mangled(text: str) -> bool:
-    restored, strays = _known.restore(text)
-    return bool(strays or _known.remnants(text) or "NAME_" in restored or "PHONE_" in restored)
+    """One with no brackets that runs straight into a capital has no clear end."""
+    return bool(_known.restore(text)[1] or _known.remnants(text) or re.search(r"[a-z\d][A-Z]", text))
 
 
 def _in_json(text: str) -> None:
