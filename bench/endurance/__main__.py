@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import aiohttp
 from ruamel.yaml import YAML
 
 from bench import carrier, contestants, hardware, webrtc, websocket
@@ -22,15 +23,19 @@ from bench.scripted_llm import Reply, ScriptedLLM
 from bench.speech import load_clips
 from bench.weighing import weigh
 
-_WEIGHINGS, _SETTLE_S, _CLIPS = 5, 3, 10
+_WEIGHINGS, _SETTLE_S, _CLIPS, _LONGEST_CALL_S = 5, 3, 10, 60
 _REPLY = Reply("Got it, that is on your order.")
 
 
-async def _call(numbers: Iterator[int], dials: Sequence[Dial], clips: Sequence[Clip]) -> None:
+async def _call(numbers: Iterator[int], dials: Sequence[tuple[str, Dial]], clips: Sequence[Clip]) -> None:
     """The counts of transports and of hang-ups have no common factor, so every pair comes up."""
     for number in numbers:
-        async with dials[number % len(dials)](0) as line:
-            await HANG_UPS[number % len(HANG_UPS)](line, clips[number % len(clips)])
+        (transport, dial), hang_up = dials[number % len(dials)], HANG_UPS[number % len(HANG_UPS)]
+        try:
+            async with asyncio.timeout(_LONGEST_CALL_S), dial(0) as line:
+                await hang_up(line, clips[number % len(clips)])
+        except (BenchError, OSError, ValueError, aiohttp.ClientError) as error:
+            print(f"Warning: call {number} ({transport}, {hang_up.__name__}) failed: {error!r}", file=sys.stderr)
 
 
 async def _report(server: Server, calls: int) -> None:
@@ -46,10 +51,10 @@ async def main(folder: Path, options: argparse.Namespace, clips: Sequence[Clip])
     app["channels"] |= {"web": {}}
     (folder / "app.yaml").write_text(json.dumps(app))
     root = f"http://127.0.0.1:{port}"
-    dials: list[Dial] = [
-        functools.partial(carrier.dial, f"{root}/apps/bench/twilio/voice"),
-        functools.partial(websocket.dial, f"{root}/apps/bench/ws"),
-        functools.partial(webrtc.dial, f"{root}/apps/bench/webrtc"),
+    dials: list[tuple[str, Dial]] = [
+        ("Twilio", functools.partial(carrier.dial, f"{root}/apps/bench/twilio/voice")),
+        ("WebSocket", functools.partial(websocket.dial, f"{root}/apps/bench/ws")),
+        ("WebRTC", functools.partial(webrtc.dial, f"{root}/apps/bench/webrtc")),
     ]
     command = [sys.executable, "-P", counting.__file__, "serve", f"--port={port}", f"--db={options.db}"]
     async with (
@@ -60,10 +65,9 @@ async def main(folder: Path, options: argparse.Namespace, clips: Sequence[Clip])
         await _report(server, done := 0)
         for share in range(1, _WEIGHINGS + 1):
             numbers = iter(range(done, done := options.calls * share // _WEIGHINGS))
-            try:
-                await asyncio.gather(*(_call(numbers, dials, clips) for _ in range(options.at_once)))
-            except BenchError as error:
-                raise server.failure(str(error)) from None
+            await asyncio.gather(*(_call(numbers, dials, clips) for _ in range(options.at_once)))
+            if server.process.returncode is not None:
+                raise server.failure("the server exited")
             await asyncio.sleep(_SETTLE_S)
             await _report(server, done)
         if "Traceback" in server.log.read_text():

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from bench.errors import BenchError
 from bench.line import Clip, Line
 
-_PATIENCE_MS, _GREETING_MS, _THINKING_MS, _OVER_MS = 30_000, 1500, 500, 400
+_PATIENCE_MS, _GREETING_MS, _THINKING_MS, _OVER_MS = 15_000, 1500, 500, 400
 
 
 async def _heard(line: Line) -> None:

@@ -1,9 +1,12 @@
 """Answers WebRTC offers, and keeps each peer connection for as long as its call lasts."""
 
 import asyncio
+from typing import Any
 
+import av
 from aiohttp import web
-from aiortc import RTCPeerConnection, RTCSessionDescription
+from aiortc import RTCPeerConnection, RTCRtpTransceiver, RTCSessionDescription
+from aiortc.codecs import get_encoder
 from pydantic import BaseModel, Field
 
 from antiphon.agents.errors import AntiphonError
@@ -103,3 +106,12 @@ async def _negotiate(peer: RTCPeerConnection, line: PeerLine, sdp: str, network:
     keep_to(network, receiver.transport.transport)
     peer.addTrack(line.track)
     await peer.setLocalDescription(await peer.createAnswer())
+    _encode_without_threads(*peer.getTransceivers())
+
+
+def _encode_without_threads(transceiver: RTCRtpTransceiver) -> None:
+    """aiortc's own encoder would keep a thread for each core, long after its call, until the collector came for it."""
+    encoder: Any = get_encoder(transceiver._codecs[0])
+    own = encoder.resampler
+    encoder.resampler = av.AudioResampler(own.format, own.layout, own.rate, own.frame_size, threads=1)
+    transceiver.sender._RTCRtpSender__encoder = encoder  # type: ignore[attr-defined]
