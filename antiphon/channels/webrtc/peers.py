@@ -114,4 +114,5 @@ def _encode_without_threads(transceiver: RTCRtpTransceiver) -> None:
     encoder: Any = get_encoder(transceiver._codecs[0])
     own = encoder.resampler
     encoder.resampler = av.AudioResampler(own.format, own.layout, own.rate, own.frame_size, threads=1)
+    encoder.reset = lambda: None  # The sender would undo that as it begins. It never has a second track.
     transceiver.sender._RTCRtpSender__encoder = encoder  # type: ignore[attr-defined]
