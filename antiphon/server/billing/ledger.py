@@ -8,7 +8,6 @@ from decimal import Decimal
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from antiphon.agents.app.prices import written_out
 from antiphon.server.billing import prompts
@@ -16,6 +15,7 @@ from antiphon.server.billing.amounts import PARTS, as_parts, from_parts, part_co
 from antiphon.server.billing.entries import CHARGED, Entry
 from antiphon.server.database import tables
 from antiphon.server.database.companies import companies
+from antiphon.server.database.inserting import insert_into
 
 QUARTER_S = 900
 """Every time zone's days and hours begin at a quarter of an hour."""
@@ -58,7 +58,7 @@ def write(db: sa.Connection, entries: Sequence[Entry], asked: Mapping[str, promp
     sessions = _present(db, tables.sessions.c.id, {each.session for each in entries})
     entries = list({(each.company, each.key): each for each in entries if each.company in owners}.values())
     rows = [_row(each, each.session in sessions) for each in entries if each.kind in CHARGED]
-    insert = _insert(db, tables.usage).on_conflict_do_nothing().returning(tables.usage.c.key)
+    insert = insert_into(db, tables.usage).on_conflict_do_nothing().returning(tables.usage.c.key)
     new = set(db.execute(insert, rows).scalars()) if rows else set()
     by_quarter: _Sums = collections.defaultdict(collections.Counter)
     by_day: _Sums = collections.defaultdict(collections.Counter)
@@ -154,14 +154,10 @@ def _bin(milliseconds: int) -> str:
 
 
 def _add(db: sa.Connection, table: sa.Table, sums: _Sums) -> None:
-    keys, insert = [column.name for column in table.primary_key], _insert(db, table)
+    keys, insert = [column.name for column in table.primary_key], insert_into(db, table)
     summed = [column.name for column in table.c if not column.primary_key]
     adding = {name: table.c[name] + insert.excluded[name] for name in summed}
     # In one order, so that two nodes cannot deadlock.
     rows = [dict(zip(keys, key, strict=True)) | {name: sums[key][name] for name in summed} for key in sorted(sums)]
     if rows:
         db.execute(insert.on_conflict_do_update(index_elements=keys, set_=adding), rows)
-
-
-def _insert(db: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
-    return sqlite.insert(table) if db.dialect.name == "sqlite" else postgresql.insert(table)

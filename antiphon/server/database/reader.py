@@ -1,16 +1,14 @@
 """Reads that may be long, kept off the threads and the connections that conversations write through."""
 
 import asyncio
-import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import sqlalchemy as sa
 
-from antiphon.agents.errors import AntiphonError
+from antiphon.server.database.failing import failure
 
-log = logging.getLogger(__name__)
 T = TypeVar("T")
 _CONNECTIONS, _WAIT_S = 2, 10
 
@@ -30,8 +28,7 @@ class Reader:
         try:
             return await asyncio.wrap_future(self._threads.submit(read))
         except sa.exc.DBAPIError as error:
-            log.error("The database failed: %s", error.orig)
-            raise AntiphonError("storage_failed", "The database failed; the server's log has the cause.") from None
+            raise failure(error.orig) from None
 
     async def close(self) -> None:
         await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)

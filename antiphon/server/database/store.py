@@ -5,7 +5,6 @@ import contextlib
 import dataclasses
 import hashlib
 import json
-import logging
 import uuid
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +21,7 @@ from antiphon.agents.models.protocol import Json
 from antiphon.agents.store import Job, SessionRecord
 from antiphon.server.database import holders, tables
 from antiphon.server.database.engine import POSTGRESQL_CONNECTIONS, open_engine, parse_url
+from antiphon.server.database.failing import failure
 from antiphon.server.database.inserting import insert_into
 from antiphon.server.database.sealing import seal_callback
 from antiphon.server.database.writing import insert_new, write_events
@@ -31,7 +31,6 @@ from antiphon.server.storage import ledger
 from antiphon.server.storage.keeping import Storage
 from antiphon.server.vault import Vault
 
-log = logging.getLogger(__name__)
 T = TypeVar("T")
 TOPIC = "session"
 _event: TypeAdapter[Event] = TypeAdapter(Event)
@@ -269,8 +268,7 @@ class SqlStore:
         try:
             return await asyncio.wrap_future(self._threads.submit(transaction))
         except sa.exc.DBAPIError as error:
-            log.error("The database failed: %s", error.orig)
-            raise AntiphonError("storage_failed", "The database failed; the server's log has the cause.") from None
+            raise failure(error.orig) from None
 
 
 def read_events(db: sa.Connection, company: str, session: str, after: int) -> list[Event]:
