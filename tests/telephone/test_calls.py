@@ -27,6 +27,22 @@ async def test_templates_know_both_numbers_and_hanging_up_ends_the_session():
 
 
 @in_virtual_time
+async def test_a_call_that_ends_while_the_database_is_down_has_its_session_ended_afterwards(monkeypatch):
+    async def fail(*_):
+        raise AntiphonError("storage_failed", "The database failed.")
+
+    async with inbound(greeting="Hello.") as call:
+        await call.line.until(3)
+        with monkeypatch.context() as outage:
+            outage.setattr(call.server._archive.store, "append", fail)
+            call.line.hang_up()
+            await asyncio.sleep(5)
+
+        await call.over
+        assert [event.reason for event in await call.events("ended")] == ["hung_up"]
+
+
+@in_virtual_time
 async def test_on_hold_the_agent_waits_and_takes_no_music_for_speech():
     async with inbound(greeting=NUMBERS) as call:
         await call.line.until(1)

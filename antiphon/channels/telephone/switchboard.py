@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 _READY_S = 8
 _DIALLING_SLACK_S = 60
 _CLOSE_S = 5
+_END_AGAIN_S = 2
 _MAX_NUMBER_CHARACTERS = 128
 # A machine's greeting has pauses, so it may come as several turns.
 _VOICEMAIL_WITHIN_S = 20
@@ -217,5 +218,11 @@ async def _pass_on(session: Session, overflow: str) -> None:
 
 
 async def _end(session: Session, reason: str, *last: Event) -> None:
-    with contextlib.suppress(AntiphonError):  # The store has logged it, and the next start ends the session.
-        await session.end(reason, *last)
+    """Until it is stored, since no other node can end a session that this one holds."""
+    while True:
+        try:
+            return await session.end(reason, *last)
+        except AntiphonError as error:  # The store has logged it.
+            if error.code != "storage_failed":
+                return None
+        await asyncio.sleep(_END_AGAIN_S)
