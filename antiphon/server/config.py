@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from antiphon.agents.app.records import Days
 from antiphon.agents.app.settings import Addresses, Secret, Settings, Text, checked
 from antiphon.channels.asterisk.host import AsteriskHost
 from antiphon.channels.limits import ClientLimits
@@ -94,9 +95,9 @@ class ServerConfig(Settings):
     """The people who may approve calls and take over conversations, each with their own key to the API."""
     metrics_key: _Key | None = Field(default=None, repr=False)
     """A bearer key that reads `/metrics`, and can do nothing else."""
-    keep_days: float | None = Field(default=None, gt=0, le=36_500)
+    keep_days: Days | None = None
     """How long conversations and runs are kept, in an app that does not say. By default for ever."""
-    max_keep_days: float | None = Field(default=None, gt=0, le=36_500)
+    max_keep_days: Days | None = None
     """None is kept for longer, whatever its app says."""
     console: Allowed = Allowed()
     """What apps that are made or changed in the console may use of this host."""

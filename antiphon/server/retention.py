@@ -6,6 +6,8 @@ import logging
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 
+import sqlalchemy as sa
+
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Ended
 from antiphon.server.apps.drafts import SUFFIX
@@ -40,23 +42,28 @@ class Retention:
 
     async def sweep(self, now: datetime) -> None:
         """By what the database says of each app, so that it need not be served. Cancelling is safe."""
-        config, reader = self._config, Reader(self._store.engine.url)
+        reader = Reader(self._store.engine.url)
         try:
-            stated = await self._store.run(ageing.days_by_app)
             archives = {archive.company: archive for archive in self._archives()}
-            for company, app in stated:
-                own = stated.get((company, app.removesuffix(SUFFIX))) or config.keep_days
-                if company in archives and (days := min(filter(None, (own, config.max_keep_days)), default=None)):
-                    cutoff = now - timedelta(days=days)
-                    await self._sweep_sessions(reader, archives[company], app, cutoff)
-                    await self._sweep_bases(reader, company, app, cutoff)
+            for company, app in await reader.run(ageing.known_apps):
+                if company in archives:
+                    await self._sweep_sessions(reader, archives[company], app, now)
+                    await self._sweep_bases(reader, company, app, now)
         finally:
             await reader.close()
 
-    async def _sweep_sessions(self, reader: Reader, archive: Archive, app: str, cutoff: datetime) -> None:
-        loop, after, deleted = asyncio.get_running_loop(), None, 0
-        find = functools.partial(ageing.aged_sessions, company=archive.company, app=app, cutoff=cutoff)
-        while batch := await reader.run(functools.partial(find, after=after)):
+    def _cutoff(self, db: sa.Connection, company: str, app: str, now: datetime) -> datetime | None:
+        """Read for each batch, since a sweep may take hours, and a time that was set by mistake be corrected."""
+        own = ageing.days_of(db, company, app.removesuffix(SUFFIX)) or self._config.keep_days
+        days = min(filter(None, (own, self._config.max_keep_days)), default=None)
+        return now - timedelta(days=days) if days else None
+
+    async def _sweep_sessions(self, reader: Reader, archive: Archive, app: str, now: datetime) -> None:
+        loop, company, after, deleted = asyncio.get_running_loop(), archive.company, None, 0
+        while cutoff := await reader.run(lambda db: self._cutoff(db, company, app, now)):
+            find = functools.partial(ageing.aged_sessions, company=company, app=app, cutoff=cutoff, after=after)
+            if not (batch := await reader.run(find)):
+                break
             after, sending = (batch[-1].created_at, batch[-1].id), await reader.run(backlog.with_deliveries)
             for each in batch:
                 if each.last_at < cutoff and each.id not in sending and not waiting(each.asking):
@@ -64,7 +71,7 @@ class Retention:
                     deleted += await self._delete(archive, each)
                     await asyncio.sleep(loop.time() - began)  # Conversations have the database for half of the time.
         if deleted:
-            log.info("%d old sessions of `%s` of `%s` were deleted", deleted, app, archive.company)
+            log.info("%d old sessions of `%s` of `%s` were deleted", deleted, app, company)
 
     async def _delete(self, archive: Archive, aged: Aged) -> bool:
         if (live := archive.live(aged.id)) and live.in_progress:
@@ -81,7 +88,9 @@ class Retention:
             return False
         return True
 
-    async def _sweep_bases(self, reader: Reader, company: str, app: str, cutoff: datetime) -> None:
+    async def _sweep_bases(self, reader: Reader, company: str, app: str, now: datetime) -> None:
+        if not (cutoff := await reader.run(lambda db: self._cutoff(db, company, app, now))):
+            return
         for base in await reader.run(lambda db: ageing.forsaken_bases(db, company, app, cutoff)):
             shelf = Shelf(self._store, company, app, base)
             ids = [each.id for each in await shelf.documents()]

@@ -7,7 +7,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import sqlalchemy as sa
 
-from antiphon import Agent, App, Server
+from antiphon import Agent, AntiphonError, App, Server
+from antiphon.agents.events import Started
 from antiphon.server import retention
 from antiphon.server.background.mail.ledger import Cursor, Ledger
 from antiphon.server.database import ageing, tables
@@ -137,6 +138,58 @@ async def test_a_user_who_comes_back_during_the_sweep_loses_nothing(db, monkeypa
 
         assert await left_after(server, 2) == {session.id}
         assert "ended" not in [event.type for event in session.history]
+
+
+async def test_a_time_that_is_corrected_during_the_sweep_saves_the_rest(serve, monkeypatch):
+    api, delete = await connect(serve, shop()), retention.Retention._delete
+    await api("POST", "/apps", 201, json={"definition": PLAIN | {"keep_days": 3}})
+    for _ in range(3):
+        await (await api.running.server.session("plain")).wait()
+
+    async def and_correct(*arguments):
+        await api("PUT", "/apps/plain", json={"definition": PLAIN | {"keep_days": 30}})
+        return await delete(*arguments)
+
+    monkeypatch.setattr(ageing, "BATCH", 1)
+    monkeypatch.setattr(retention.Retention, "_delete", and_correct)
+
+    assert len(await left_after(api.running.server, 4)) == 2
+
+
+async def test_a_session_that_ended_in_a_long_wait_is_not_kept_until_that_would_have_been_over(serve):
+    api = await connect(serve, shop())
+    await api(
+        "POST", "/apps", 201, json={"definition": PLAIN | {"steps": {"rest": {"wait": "90 days"}}, "keep_days": 1}}
+    )
+    run = await api.running.server._archive.session(await api.running.server._home.runs.request("plain", None, None))
+    await run.intervene(lambda: [Started()])
+    await run.settle()
+    assert await left_after(api.running.server, 2) == {run.id}
+
+    await api("POST", f"/runs/{run.id}/cancel")
+
+    assert await left_after(api.running.server, 2) == set()
+
+
+@pytest.mark.parametrize("db", ["postgresql"], indirect=True)
+async def test_a_dead_nodes_session_goes_although_no_node_serves_its_app_any_more(db):
+    async with Server([App(**PLAIN, keep_days=1)], db=db) as server:
+        await (await server.session("plain")).wait()
+        dead = server._archive.store.node.id
+    async with Server([], db=db) as server:
+        for holder, left in ((server._archive.store.node.id, 1), (dead, 0)):
+            await server._archive.store.run(
+                lambda db, by=holder: db.execute(tables.sessions.update().values(holder=by))
+            )
+            assert len(await left_after(server, 2)) == left
+
+
+def test_true_is_not_taken_for_one_day():
+    with pytest.raises(ValueError, match="should be a number of days"):
+        App(**PLAIN, keep_days=True)
+    for key in ("keep_days", "max_keep_days"):
+        with pytest.raises(AntiphonError, match="should be a number of days"):
+            Server([], config={key: True})
 
 
 async def test_a_removed_knowledge_base_is_kept_for_the_same_time(serve, stored):

@@ -18,7 +18,7 @@ from antiphon.agents.app.knowledge import KnowledgeBase
 from antiphon.agents.app.models import EMBEDDED_MODEL, ModelSettings
 from antiphon.agents.app.phone import Phone
 from antiphon.agents.app.pseudonyms import Pseudonymise
-from antiphon.agents.app.records import Recording, Webhook
+from antiphon.agents.app.records import Days, Recording, Webhook
 from antiphon.agents.app.settings import LanguageCode, Secret, Settings, Text, Timezone, checked, or_own, refuse
 from antiphon.agents.app.speech import Speech, Synthesis
 from antiphon.agents.app.steps import Agent, Step
@@ -124,7 +124,7 @@ class App(Settings):
     """How long an agent's request for a person stands. Then the agent carries on."""
     expires_s: float | None = Field(default=None, gt=0, le=10**9)
     """A session ends when its user has done nothing for this long. By default never."""
-    keep_days: float | None = Field(default=None, gt=0, le=36_500)
+    keep_days: Days | None = None
     """A conversation or a run is deleted this long after its last event. By default never, unless the host says."""
 
     _folder: Path = PrivateAttr(default=Path())

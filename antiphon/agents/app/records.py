@@ -3,7 +3,8 @@
 import base64
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
+from pydantic_core import PydanticCustomError
 
 from antiphon.agents.app.settings import HttpUrl, Outgoing, Secret, Settings, checked
 
@@ -14,6 +15,15 @@ def signing_key(secret: str) -> bytes:
         return base64.b64decode(secret.removeprefix("whsec_"), validate=True)
     except ValueError:
         return b""
+
+
+def _not_a_switch(days: object) -> object:
+    if isinstance(days, bool):  # `true` would be taken for one day, and all that is older be deleted.
+        raise PydanticCustomError("rule", "should be a number of days, such as 90")
+    return days
+
+
+Days = Annotated[float, Field(gt=0, le=36_500), BeforeValidator(_not_a_switch)]
 
 
 class Recording(Settings):

@@ -10,6 +10,7 @@ from antiphon.agents.sessions import RUN
 from antiphon.server.database import tables
 from antiphon.server.database.apps import apps, revisions
 from antiphon.server.database.store import in_utc, read_events
+from antiphon.server.nodes.node import is_gone
 
 BATCH = 100
 
@@ -25,24 +26,29 @@ class Aged:
     """If it has not ended, its log from the first confirmation on."""
 
 
-def days_by_app(db: sa.Connection) -> dict[tuple[str, str], float | None]:
-    """By company and name, of every app that may have sessions: also a draft, and one that has been deleted."""
-    ever = db.execute(sa.select(tables.app_versions.c.company, tables.app_versions.c.name).distinct())
-    found: dict[tuple[str, str], float | None] = dict.fromkeys(ever)
-    stated = db.execute(sa.select(apps.c.company, apps.c.name, apps.c.keep_days))
-    return found | {(company, name): days for company, name, days in stated}
+def known_apps(db: sa.Connection) -> list[tuple[str, str]]:
+    """The company and name of every app that may have sessions: also a draft, and one that has been deleted."""
+    ever = sa.select(tables.app_versions.c.company, tables.app_versions.c.name)
+    return [(company, name) for company, name in db.execute(ever.union(sa.select(apps.c.company, apps.c.name)))]
+
+
+def days_of(db: sa.Connection, company: str, app: str) -> float | None:
+    return db.execute(sa.select(apps.c.keep_days).filter_by(company=company, name=app)).scalar()
 
 
 def aged_sessions(
     db: sa.Connection, *, company: str, app: str, cutoff: datetime, after: tuple[datetime, str] | None
 ) -> list[Aged]:
-    """The next few, oldest first, whose users have done nothing since then, and which no node or person has in hand."""
+    """The next few, oldest first, that have ended or been quiet since then, and that no node or person has in hand."""
     session = tables.sessions.c
     order = session.created_at, session.id
-    query = sa.select(*order, session.outcome).filter_by(company=company, app=app, holder=None, operator=None)
+    query = sa.select(*order, session.outcome).filter_by(company=company, app=app, operator=None)
     query = query.where(
         session.created_at < cutoff,
-        sa.func.coalesce(session.active_at, session.created_at) < cutoff,
+        # One that ended in a `wait` step is still marked as active until that would have been over.
+        session.outcome.is_not(None) | (sa.func.coalesce(session.active_at, session.created_at) < cutoff),
+        # Nobody takes a session from a dead node once its app is no longer served.
+        session.holder.is_(None) | (sa.false() if db.dialect.name == "sqlite" else is_gone(session.holder)),
         (session.channel != RUN) | session.outcome.is_not(None),
         sa.tuple_(*order) > after if after else sa.true(),
     )
