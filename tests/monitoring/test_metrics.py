@@ -27,7 +27,8 @@ async def scraped_within(server):
 
 
 async def test_only_the_hosts_keys_read_it_and_the_one_for_prometheus_can_do_nothing_else(start):
-    site = await start(shop(), config={"metrics_key": FOR_PROMETHEUS, "operators": {"night": {"key": "n" * 16}}})
+    from_a_file = f"{FOR_PROMETHEUS}\n"
+    site = await start(shop(), config={"metrics_key": from_a_file, "operators": {"night": {"key": "n" * 16}}})
     owner, prometheus = await site.set_up(), site.program(FOR_PROMETHEUS)
     rival = await site.key(await site.company(owner, "acme"), *ROLES["admin"])
 

@@ -15,11 +15,13 @@ _HEADERS = {hdrs.CONTENT_TYPE: "text/plain; version=0.0.4; charset=utf-8", hdrs.
 
 
 def route(prefix: str, monitor: Monitor, callers: Callers, metrics_key: str | None) -> web.RouteDef:
+    own = (metrics_key or "").strip().encode()  # One that came from a file may end with a line break.
+
     async def scrape(request: web.Request) -> web.Response:
         try:
             if not (given := http.bearer(request)):
                 raise AntiphonError("unauthorised", "Send the host's `metrics_key` as `Authorization: Bearer KEY`.")
-            if not (metrics_key and hmac.compare_digest(given.encode(errors="surrogateescape"), metrics_key.encode())):
+            if not hmac.compare_digest(given.encode(errors="surrogateescape"), own):
                 (await callers.identify(request, DEFAULT, operation)).require("host")
         except AntiphonError as error:
             return http.refusal(error)
