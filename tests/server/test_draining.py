@@ -1,6 +1,7 @@
 """A server that drains takes nothing new, and finishes what it has."""
 
 import asyncio
+import json
 import os
 import signal
 
@@ -135,7 +136,8 @@ async def test_sigterm_lets_a_reply_finish_and_a_second_one_stops_the_server(tmp
     endpoint.answers += [[first, lambda _: finish.wait(), *rest], [first, lambda _: asyncio.Future()]]
     shop_file = {"name": "shop", "agents": {"clerk": {"dialogue": True}}, "models": {"default": endpoint.settings}}
     (tmp_path / "app.yaml").write_text(str(shop_file))
-    async with serving("serve", folder=tmp_path) as (process, url), aiohttp.ClientSession() as http:
+    command = serving("serve", "--log-format=json", folder=tmp_path)
+    async with command as (process, url), aiohttp.ClientSession() as http:
         clients = [Client(await http.ws_connect(f"{url}ws")) for _ in range(2)]
         for number, client in enumerate(clients, 1):
             await client.send("hello")
@@ -143,7 +145,7 @@ async def test_sigterm_lets_a_reply_finish_and_a_second_one_stops_the_server(tmp
             await eventually(lambda number=number: len(endpoint.requests) == number)
 
         os.kill(process.pid, signal.SIGTERM)
-        assert b"Finishing what is in progress" in await process.stderr.readline()
+        assert "Finishing what is in progress" in json.loads(await process.stderr.readline())["message"]
         finish.set()
 
         assert (await clients[0].next("agent"))["text"] == "A whole answer."

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import gc
+import logging
 import signal
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from pathlib import Path
@@ -14,6 +15,8 @@ from antiphon.agents.app.definition import App
 from antiphon.server.background.webhook_triggers import addresses_of
 from antiphon.server.messengers.hub import whereabouts
 from antiphon.server.server import Server
+
+log = logging.getLogger(__name__)
 
 
 def run_until_signalled(work: Coroutine[Any, Any, None]) -> None:
@@ -65,7 +68,7 @@ def serve(
             if link := await server.set_up_link(address):
                 click.echo(f"Set it up with this one-time link: {link}")
             await _until_terminated()
-            click.echo("Finishing what is in progress. Another signal stops the server at once.", err=True)
+            log.warning("Finishing what is in progress. Another signal stops the server at once.")
             await server.drain()
 
     run_until_signalled(run())
