@@ -210,9 +210,9 @@ async def test_objects_go_when_they_expire_when_their_put_was_cut_off_and_with_t
 @pytest.mark.parametrize(
     ("storage", "cause"),
     [
-        ({}, "needs a `folder` or a `bucket`"),
+        ({}, "`storage` needs a `folder` or a `bucket`"),
         ({"bucket": "calls"}, "needs `access_key_id`, or `host_credentials: true`"),
-        ({"folder": "kept", "region": "eu"}, "storage.region: is for a bucket"),
+        ({"folder": "kept", "region": "eu"}, "`region` is for a bucket"),
         ({"folder": "recordings"}, "should not be the folder of `recordings`"),
         ({"bucket": "calls", "prefix": "../up"} | KEYS, "storage.prefix: should be like"),
     ],

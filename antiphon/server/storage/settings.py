@@ -35,11 +35,13 @@ class StorageSettings(Settings):
     def _is_one_place(self) -> Self:
         keys = ("access_key_id", "secret_access_key")
         if self.folder:
-            refuse(((key,), "is for a bucket, not a `folder`") for key in sorted(self.model_fields_set - {"folder"}))
+            others = sorted(self.model_fields_set - {"folder"})
+            refuse(((key,), f"`{key}` is for a bucket, not a `folder`") for key in others)
         elif not self.bucket:
-            refuse([((), "needs a `folder` or a `bucket`")])
+            refuse([((), "`storage` needs a `folder` or a `bucket`")])
         elif self.host_credentials:
-            refuse(((key,), "does not go with `host_credentials`") for key in keys if getattr(self, key))
+            refuse(((key,), f"`{key}` does not go with `host_credentials`") for key in keys if getattr(self, key))
         else:
-            refuse(((), f"needs `{key}`, or `host_credentials: true`") for key in keys if not getattr(self, key))
+            missing = [key for key in keys if not getattr(self, key)]
+            refuse(((), f"`storage` needs `{key}`, or `host_credentials: true`") for key in missing)
         return self
