@@ -10,11 +10,12 @@ from urllib.parse import quote
 
 import aiohttp
 import pytest
+from opentelemetry.util.re import parse_env_headers
 
 from antiphon import Agent, Server
 from antiphon.agents import child
 from antiphon.agents.concern import concerning
-from antiphon.server.monitoring import logs
+from antiphon.server.monitoring import blanking, logs
 from antiphon.testing import ScriptedModel
 from tests import command
 from tests.agents.scenes import calling
@@ -155,3 +156,13 @@ def test_the_databases_password_and_what_is_shaped_like_a_secret_are_blanked(wri
 
     entry = json.loads(read())
     assert entry["message"] == entry["exception"].removeprefix("OSError: ") == line.format("[secret]")
+
+
+def test_a_collectors_header_that_opentelemetry_quotes_as_mistyped_is_blanked(caplog):
+    headers, secrets = "team=shop, Authorization: Token hunterhunter22", blanking.Secrets()
+    secrets.add(blanking.in_variables({"OTEL_EXPORTER_OTLP_HEADERS": headers}))
+
+    parse_env_headers(headers, liberal=True)
+
+    assert "hunterhunter22" in caplog.text
+    assert "hunterhunter22" not in secrets.blanked(caplog.text)

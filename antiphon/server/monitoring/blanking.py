@@ -53,4 +53,7 @@ def in_settings(settings: Settings) -> Iterator[str]:
 
 
 def in_variables(variables: Mapping[str, str]) -> Iterator[str]:
-    return (value.strip() for name, value in variables.items() if _SECRET_VARIABLE.search(name))
+    """Of a list of headers, each by itself: OpenTelemetry logs one that it cannot read."""
+    for name, value in variables.items():
+        if _SECRET_VARIABLE.search(name):
+            yield from map(str.strip, value.split(",") if name.upper().endswith("HEADERS") else [value])
