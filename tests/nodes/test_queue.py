@@ -7,7 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from antiphon import App, Server, tool
-from antiphon.server.database import engine, holders
+from antiphon.server.database import engine
 from antiphon.server.database.store import SqlStore
 from antiphon.server.queue import share
 from antiphon.server.queue.feeding import Queue
@@ -74,7 +74,7 @@ async def test_a_node_that_freezes_in_a_write_does_not_keep_the_sessions_row_loc
     async with Server([shop()], db=db) as server:
         session, store = await server.session("shop"), await SqlStore.open(db)
         with store.engine.connect() as frozen:
-            assert holders.take(frozen, session.id, 1, from_gone=True)
+            frozen.execute(sa.text("SELECT FROM sessions FOR UPDATE"))
 
             async with asyncio.timeout(30):
                 answers = [event.text async for event in session.send("Hello") if event.type == "agent"]
