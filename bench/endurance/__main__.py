@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import aiohttp
+from aiortc import MediaStreamError
 from ruamel.yaml import YAML
 
 from bench import carrier, contestants, hardware, webrtc, websocket
@@ -34,7 +35,7 @@ async def _call(numbers: Iterator[int], dials: Sequence[tuple[str, Dial]], clips
         try:
             async with asyncio.timeout(_LONGEST_CALL_S), dial(0) as line:
                 await hang_up(line, clips[number % len(clips)])
-        except (BenchError, OSError, ValueError, aiohttp.ClientError) as error:
+        except (BenchError, OSError, ValueError, aiohttp.ClientError, MediaStreamError) as error:
             print(f"Warning: call {number} ({transport}, {hang_up.__name__}) failed: {error!r}", file=sys.stderr)
 
 
