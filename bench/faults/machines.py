@@ -22,7 +22,7 @@ _DISK_MB = 400
 _INSIDE = "ANTIPHON_BENCH_NAMESPACE"
 # Most of a server's start is importing, so each is forked from a process that has done that and nothing else.
 _forks = multiprocessing.get_context("forkserver")
-_IMPORTED = ["antiphon.server.cli.serving", "dbos", "psycopg", "sqlalchemy.dialects.postgresql.psycopg", __name__]
+_IMPORTED = ["antiphon.server.cli.serving", "alembic.command", "dbos", "openai", "psycopg", __name__]
 
 
 def enter_own_mount_namespace() -> None:

@@ -1,5 +1,6 @@
 """What was seen from outside the servers, and what they had stored at the end."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -41,6 +42,8 @@ class Record:
     stuck: list[str] = field(default_factory=list)
     sessions: dict[str, Json] = field(default_factory=dict)
     """Every transcript, at the end."""
+    read_at: float = math.inf
+    """When their reading began. The schedule goes on, so a later tick may be missing from them."""
 
 
 def answer_to(message: str) -> str:

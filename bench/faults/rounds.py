@@ -11,7 +11,6 @@ from collections.abc import Awaitable, Callable, Sequence
 import aiohttp
 
 from bench.errors import BenchError
-from bench.faults import verdict
 from bench.faults.clients import Clients
 from bench.faults.machines import Disk, Node, PostgreSql
 from bench.faults.record import Record
@@ -159,8 +158,8 @@ class Rounds:
             await asyncio.sleep(0.05)
 
     async def _read_back(self) -> None:
-        """The schedule goes on meanwhile, so a run that is at work gets time to end, and later ticks are left out."""
-        began = time.time()
+        """The schedule goes on meanwhile, so a run that is at work gets time to end."""
+        self._record.read_at = time.time()
         sessions = self._record.sessions = await self._clients.read_sessions()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_STUCK_S / 6):
@@ -168,10 +167,6 @@ class Rounds:
                     while not sessions[run]["ended"]:
                         await asyncio.sleep(0.2)
                         sessions[run] = await self._clients.read_session(run)
-        listed = verdict.outcomes(self._record)
-        self._record.executions = [
-            each for each in self._record.executions if each.tool != "tick" or each.at < began or each.call in listed
-        ]
 
     async def _within(self, work: Awaitable[None], errands: Sequence[asyncio.Task[None]] = ()) -> None:
         try:

@@ -52,7 +52,8 @@ def _of_writes(record: Record) -> Iterator[str]:
             yield f"run unconfirmed: {each}"
         elif decision and decision.arguments != each.arguments:
             yield f"run with other arguments than {decision.arguments}: {each}"
-        if statuses.get(each.call) not in ("done", "unknown"):
+        is_later = each.tool == "tick" and each.at > record.read_at
+        if statuses.get(each.call) not in ("done", "unknown") and not is_later:
             yield f"run, but logged as {statuses.get(each.call)}: {each}"
     for call, status in statuses.items():
         if status == "running" or (status == "done" and call not in ran):

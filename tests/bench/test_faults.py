@@ -69,6 +69,13 @@ def test_the_verdict_finds_a_broken_promise(spoil, breach):
     assert breaches(record)[0].startswith(breach)
 
 
+def test_a_tick_that_came_after_the_logs_were_read_is_no_breach():
+    record = faultless()
+    record.executions.append(Execution("late", "tick", {"ref": "later"}, at=4))
+
+    assert (len(breaches(record)), breaches(dataclasses.replace(record, read_at=3))) == (1, [])
+
+
 def test_a_server_on_sqlite_comes_through_a_full_disk_and_a_kill():
     if subprocess.run([require("unshare"), "--map-root-user", "--mount", "true"], check=False).returncode:
         unavailable("This machine allows no mount namespace")
