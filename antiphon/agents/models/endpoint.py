@@ -5,6 +5,7 @@ import contextlib
 import io
 import json
 import logging
+import re
 from collections.abc import AsyncIterator
 
 import aiohttp
@@ -22,6 +23,8 @@ log = logging.getLogger(__name__)
 _SAMPLING = ("temperature", "top_p", "presence_penalty", "frequency_penalty", "max_tokens", "max_completion_tokens")
 _MOST_CHUNK_BYTES, _MOST_REFUSAL_BYTES = 16 * 2**20, 64 * 1024
 _LAST_BYTES_S = 0.1
+_ADDRESS = re.compile(r"\b\w+://\S+")
+"""In aiohttp's errors, one may hold a proxy's password or a key in its query."""
 _ANY = httpx2.Request("POST", "")
 
 
@@ -70,7 +73,7 @@ class Endpoint:
                         yield text  # Even when empty, it shows that the model is at work.
             text, completion = chunks.finish()
         except aiohttp.ClientError as error:
-            self._log(f"{type(error).__name__} {error}")
+            self._log(f"{type(error).__name__} {_ADDRESS.sub('[address]', str(error))}")
             if isinstance(error.__cause__, PrivateAddressError):
                 raise AntiphonError("model_failed", f"The model endpoint cannot be used: {error.__cause__}.") from None
             raise AntiphonError("model_unavailable", "The model endpoint could not be reached, or hung up.") from None
@@ -121,7 +124,7 @@ class Endpoint:
         if status in (401, 403):
             return AntiphonError("model_failed", f"The model endpoint refused the API key ({status}).")
         reason = "."
-        with contextlib.suppress(ValueError, AttributeError):
+        with contextlib.suppress(ValueError, AttributeError, RecursionError):
             reason = self._reason((said := json.loads(text)).get("error", said))
         busy = status in (408, 429) or status >= 500
         if not busy and (named := [name for name in _SAMPLING if name in body and name in text]):

@@ -4,6 +4,7 @@ This is aiohttp, where other clients are httpx2, since a streamed token costs a 
 """
 
 import asyncio
+import base64
 import contextlib
 import ipaddress
 import os
@@ -23,20 +24,23 @@ LOOPBACK = ("127.0.0.1", "::1", "localhost")
 # The default of 15 s is shorter than many a turn, which would put a TLS handshake before the reply.
 _KEEP_ALIVE_S = 120
 _CONNECT_S = 5
+_MOST_HEADER_BYTES = 100 * 1024
 _FROM_VARIABLES = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
 
 class Route:
     def __init__(self, url: URL, api_key: str | None, fence: Fence | None) -> None:
         """Blocks while it loads certificates."""
-        self._url, self._guard, self._trust = url, _Guard(fence) if fence else None, httpx2.create_ssl_context()
+        self._url = url.with_user(None)
+        self._guard, self._trust = _Guard(fence) if fence else None, httpx2.create_ssl_context()
         # A proxy named in the environment cannot reach this machine, and should not see the conversation.
         self._proxy = None if fence or url.host in LOOPBACK else _proxy_for(url)
         key = (api_key or "none").strip()
         self._headers = CIMultiDict({"User-Agent": "antiphon", "Authorization": f"Bearer {key}"})
         self._headers.update({} if fence else _hosts_headers())
-        if url.user or url.password:  # They take the key's place.
-            del self._headers["Authorization"]
+        if url.user or url.password:  # They take the key's place. Left in the address, they would have to be Latin-1.
+            credentials = f"{url.user or ''}:{url.password or ''}".encode()
+            self._headers["Authorization"] = f"Basic {base64.b64encode(credentials).decode()}"
         self._session: aiohttp.ClientSession | None = None
 
     async def request(self, method: str, path: str, body: aiohttp.Payload | None = None) -> aiohttp.ClientResponse:
@@ -56,6 +60,7 @@ class Route:
             ),
             timeout=aiohttp.ClientTimeout(connect=_CONNECT_S),
             proxy=self._proxy,
+            max_field_size=_MOST_HEADER_BYTES,
             middlewares=[self._guard.check_address] if self._guard else [],
         )
 
@@ -103,10 +108,18 @@ def _proxy_for(url: URL) -> str | None:
     proxies = urllib.request.getproxies()
     if not (proxy := proxies.get(url.scheme) or proxies.get("all")):
         return None
-    for exempt in map(str.strip, proxies.get("no", "").split(",")):
-        with contextlib.suppress(ValueError):
-            if exempt == "*" or ipaddress.ip_address(url.host or "") in ipaddress.ip_network(exempt, strict=False):
-                return None
-    if urllib.request.proxy_bypass(f"{url.host}:{url.port}"):
+    if any(_exempts(entry.strip(), url) for entry in proxies.get("no", "").lower().split(",") if entry.strip()):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _exempts(entry: str, url: URL) -> bool:
+    """An entry of NO_PROXY, in the forms that httpx2 takes for the other clients. urllib knows fewer."""
+    with contextlib.suppress(ValueError):
+        return ipaddress.ip_address(url.host or "") in ipaddress.ip_network(entry, strict=False)
+    scheme, _, place = entry.rpartition("://")
+    ending = place.removeprefix("*").removesuffix("/")
+    names = url.host_subcomponent or "", f"{url.host_subcomponent}:{url.port}"
+    return scheme in ("", "all", url.scheme) and (
+        place == "*" or any(name == ending or name.endswith(f".{ending.removeprefix('.')}") for name in names)
+    )

@@ -1,6 +1,8 @@
 """Streams from OpenAI-compatible endpoints, in each provider's dialect."""
 
 import asyncio
+import base64
+import json
 import socket
 
 import pytest
@@ -162,7 +164,13 @@ def every_name_is_loopback(monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest, **options: look_up("127.0.0.1", *rest, **options))
 
 
-@pytest.mark.parametrize(("no_proxy", "proxied"), [("", True), ("10.0.0.0/8,other.test", True), (".test", False)])
+@pytest.mark.parametrize(
+    ("no_proxy", "proxied"),
+    [
+        *((each, True) for each in ("", "10.0.0.0/8,other.test,est,.a.test,a.test:1,https://a.test")),
+        *((each, False) for each in (".test", "*.test", "b.test, A.test", "http://a.test", "b.test,*")),
+    ],
+)
 @pytest.mark.usefixtures("every_name_is_loopback")
 async def test_another_host_is_reached_by_the_proxy_unless_it_is_exempt(
     answer, endpoint, monkeypatch, no_proxy, proxied
@@ -173,6 +181,29 @@ async def test_another_host_is_reached_by_the_proxy_unless_it_is_exempt(
         await asyncio.gather(answer(saying("Hi"), base_url=f"http://a.test:{endpoint.port}/v1"), return_exceptions=True)
 
     assert (bool(proxy.requests), bool(endpoint.requests)) == (proxied, not proxied)
+
+
+async def test_a_proxy_that_refuses_does_not_put_its_password_in_the_log(answer, monkeypatch, caplog):
+    async with listening(status=407) as proxy:
+        monkeypatch.setenv("https_proxy", f"http://office:hush@{proxy.address}")
+        monkeypatch.setenv("no_proxy", "other.test")
+        with pytest.raises(AntiphonError, match="could not be reached"):
+            await answer(base_url="https://a.test/v1")
+
+    assert "407" in caplog.text
+    assert "hush" not in caplog.text
+
+
+async def test_a_password_in_the_address_takes_the_keys_place_in_any_alphabet(answer, endpoint):
+    await answer(saying("Hi"), base_url=f"http://shop:ключ%40@127.0.0.1:{endpoint.port}/v1", api_key="unused")
+
+    assert endpoint.headers[0].getall("Authorization") == [f"Basic {base64.b64encode('shop:ключ@'.encode()).decode()}"]
+
+
+async def test_a_gateway_may_add_a_long_header(answer):
+    body = f"data: {json.dumps(chunk('stop', content='Hi'))}\n\n"
+
+    assert (await answer(web.Response(text=body, headers={"X-Trace": "a" * 20_000})))[0] == "Hi"
 
 
 async def test_the_hosts_openai_headers_go_to_a_files_endpoint_and_not_to_a_fenced_one(answer, endpoint, monkeypatch):
