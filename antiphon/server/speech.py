@@ -50,6 +50,8 @@ class SpeechEngines:
 
     async def load(self, app: App) -> Engines:
         await asyncio.to_thread(importlib.import_module, "av")  # Or the first call would, on the loop.
+        if app.channels.web:  # Or a browser's first call would wait for aiortc.
+            await asyncio.to_thread(importlib.import_module, "antiphon.channels.webrtc.peers")
         named = [app.common_voice, *app.own_voices.values()]
         distinct = [each for index, each in enumerate(named) if each not in named[:index]]
         detector, recogniser, voices = await asyncio.gather(
