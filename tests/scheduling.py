@@ -27,6 +27,7 @@ LONGEST = (
     "tests/agents/tools/test_restarts.py",
     "tests/server/test_cli.py",
     "tests/server/test_chat.py",
+    "tests/nodes/",
     "tests/background/",
     "tests/messengers/",
     "tests/channels/test_websocket_audio.py",

@@ -23,8 +23,7 @@ _ENVIRONMENT = {
     "GOMP_SPINCOUNT": "3000",
     # Inference is bound by memory, and huge pages make that quicker.
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
-    # On Intel's processors these two would keep buffers for each length of speech that they meet, and save no time.
-    "MKL_DISABLE_FAST_MM": "1",
+    # oneDNN would keep a kernel for each length of speech that it meets, and save no time.
     "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "8",
 }
 

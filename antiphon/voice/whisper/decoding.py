@@ -1,10 +1,12 @@
 """The Whisper worker: greedy decoding, with guards against loops and words made of noise."""
 
+import ctypes
 import functools
 import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import ctranslate2
@@ -25,6 +27,7 @@ _NO_SPEECH_ABOVE, _SURE_ABOVE, _GUESS_BELOW = 0.6, -0.4, -1.0
 _DIGITS = {"en": "One. Two. Three. Four. Five. Six. Seven. Eight. Nine. Zero."}
 _ONE_WORD_S, _LIKELIER_BY = 1.5, 0.3
 _STOCK_PHRASE_WORDS = 4
+_PROCESSORS, _PR_SET_THP_DISABLE = Path("/proc/cpuinfo"), 41
 
 
 @dataclass(frozen=True)
@@ -133,7 +136,14 @@ def _decoders(folder: str) -> tuple[Decoder, Decoder]:
     return Decoder(folder, "cpu", threads=threads_alone()) if threads_alone() > 1 else narrow, narrow
 
 
+def _forgo_huge_pages_on_intel() -> None:
+    """There MKL packs the weights sparsely into a gigabyte, all of which Linux would fill in, for no gain in speed."""
+    if _PROCESSORS.exists() and "GenuineIntel" in _PROCESSORS.read_text():
+        ctypes.CDLL(None).prctl(*map(ctypes.c_ulong, (_PR_SET_THP_DISABLE, 1, 0, 0, 0)))
+
+
 def _load() -> tuple[Json, Handler]:
+    _forgo_huge_pages_on_intel()
     wide, narrow = _decoders(sys.argv[1])
 
     def do(job: Job) -> Message:
