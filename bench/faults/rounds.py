@@ -18,7 +18,8 @@ from bench.faults.world import TICK_S, World
 
 _FAULT_AFTER_S = (0.1, 1.2)
 _STUCK_S = 120
-_FULL_FOR_REFUSALS = 10
+# Runs that have been accepted wait in silence, so the refusals may never come.
+_FULL_FOR_REFUSALS, _LONGEST_FULL_S = 10, 20
 # DBOS may take this long to notice a schedule, and a server that dies meanwhile has not seen its ticks.
 _NOTICE_S = 3
 
@@ -104,7 +105,7 @@ class Rounds:
         node, dies = self._chance.choice(self._nodes), self._chance.random() < 0.5
         at = time.time()
         try:
-            while self._record.refusals < refused + _FULL_FOR_REFUSALS:
+            while self._record.refusals < refused + _FULL_FOR_REFUSALS and time.time() < at + _LONGEST_FULL_S:
                 await asyncio.to_thread(self._disk.fill)
                 await asyncio.sleep(0.5)
                 if sum(not each.done() for each in errands) < 12:
