@@ -26,6 +26,9 @@ _LAST_BYTES_S = 0.1
 _ADDRESS = re.compile(r"\b\w+://\S+")
 """In aiohttp's errors, one may hold a proxy's password or a key in its query."""
 _ANY = httpx2.Request("POST", "")
+_MOST_UNPACED, _PAUSE_S = 20, 0.1
+_writing: set[aiohttp.ClientResponse] = set()
+"""The answers whose first words have come, and whose last have not."""
 
 
 class Endpoint:
@@ -55,7 +58,7 @@ class Endpoint:
             body["tools"] = list(request.tools)
         for name, value in request.sampling.items():
             body[self._max_tokens_parameter if name == "max_tokens" else name] = value
-        chunks = Chunks()
+        chunks, response = Chunks(), None
         try:
             async with await self._open_for(body | self._extra_body, request.output) as response:
                 if response.status >= 300:
@@ -68,7 +71,8 @@ class Endpoint:
                         self._log(str(error))
                         reason = self._reason(error)
                         raise AntiphonError("model_failed", f"The model failed in the middle of its answer{reason}")
-                    text = chunks.add(chunk)
+                    if (text := chunks.add(chunk)).strip():
+                        _writing.add(response)
                     if chunks.begun:
                         yield text  # Even when empty, it shows that the model is at work.
             text, completion = chunks.finish()
@@ -79,6 +83,8 @@ class Endpoint:
             raise AntiphonError("model_unavailable", "The model endpoint could not be reached, or hung up.") from None
         except (*NOT_A_COMPLETION, httpx2.SSEError) as error:
             raise AntiphonError("model_failed", "The model endpoint's answer is not a chat completion.") from error
+        finally:
+            _writing.discard(response)
         if text:
             yield text
         yield completion
@@ -146,8 +152,21 @@ class Endpoint:
 
 def _events_in(response: aiohttp.ClientResponse) -> httpx2.EventSource:
     """By httpx2's parser, and whatever type the endpoint gave its answer."""
-    kind, content = {"Content-Type": "text/event-stream"}, response.content.iter_any()
+    kind, content = {"Content-Type": "text/event-stream"}, _bytes_of(response)
     return httpx2.EventSource(httpx2.Response(200, headers=kind, content=content, request=_ANY), _MOST_CHUNK_BYTES)
+
+
+async def _bytes_of(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    """While many answers stream, each is read a few tokens at a time, which leaves the loop free for first words."""
+    async for data in response.content.iter_any():
+        yield data
+        is_paced = response in _writing and len(_writing) > _MOST_UNPACED
+        if is_paced and response.connection and (transport := response.connection.transport):
+            transport.pause_reading()
+            try:
+                await asyncio.sleep(_PAUSE_S)
+            finally:
+                transport.resume_reading()
 
 
 async def _start_of(response: aiohttp.ClientResponse) -> str:
