@@ -41,7 +41,11 @@ class Calls:
 
     @property
     def has_room(self) -> bool:
-        return not self.draining and len(self._calls) + self._reserved < self.most
+        return not (self.draining or self._is_full)
+
+    @property
+    def _is_full(self) -> bool:
+        return len(self._calls) + self._reserved >= self.most
 
     def check_room(self, session: Session | None = None) -> None:
         """For a new call. One that has passed this may still start once the server drains."""
@@ -51,7 +55,7 @@ class Calls:
         self._check_lines(session)
 
     def _check_lines(self, session: Session | None = None) -> None:
-        if len(self._calls) + self._reserved >= self.most and not (session and session.id in self._calls):
+        if self._is_full and not (session and session.id in self._calls):
             self.refusals["server_full"] += 1
             raise AntiphonError("server_full", f"All {self.most} lines are busy. Try again later.")
 

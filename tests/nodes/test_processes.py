@@ -15,7 +15,7 @@ from tests.command import serving
 from tests.conftest import Running
 from tests.endpoint import chunk, saying
 from tests.receiver import receiving
-from tests.server.api_client import KEY, Api
+from tests.server.api_client import KEY, api_of
 from tests.sip.waiting import until
 
 # On the doomed node, neither ever returns.
@@ -73,7 +73,7 @@ async def test_a_node_is_killed_in_a_write_and_a_run_and_the_other_carries_on(db
             node = serving("serve", "desk.yaml", "shop.yaml", f"--db={db}", folder=tmp_path, **variables)
             process, url = await stack.enter_async_context(node)
             running = Running(None, url, http, None)
-            return process, Api(running, await (await http.get(f"{running.root}/api/v1/openapi.json")).json())
+            return process, await api_of(running)
 
         process, doomed = await start("doomed")
         run = await doomed.submit(callback=receiver.settings)

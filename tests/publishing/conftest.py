@@ -7,9 +7,7 @@ import pytest
 
 from antiphon import Server
 from tests.conftest import Running
-from tests.server.api_client import KEY, Api
-
-_document = {}
+from tests.server.api_client import KEY, Api, api_of
 
 
 class Editor(Api):
@@ -40,7 +38,7 @@ async def start(db, tmp_path, monkeypatch):
             own, config = await stack.enter_async_context(contextlib.AsyncExitStack()), {"addresses": ["127.0.0.1"]}
             server = Server(apps, db=db, api_key=KEY, config={"console": config | (allowed or {})}, **options)
             root = await (await own.enter_async_context(server)).listen(port=0)
-            _document.update(_document or await (await http.get(f"{root}/api/v1/openapi.json")).json())
-            return Editor(Running(server, f"{root}/apps/shop/", http, own.aclose), _document)
+            api = await api_of(Running(server, f"{root}/apps/shop/", http, own.aclose))
+            return Editor(api.running, api.document)
 
         yield start

@@ -125,11 +125,7 @@ class ChatRows:
         return [replace(Sent(**row._asdict()), at=in_utc(row.at)) for row in rows]
 
     async def write(self, sent: Sent) -> None:
-        def upsert(db: sa.Connection) -> None:
-            new = insert_into(db, outbox).values(**self._own, **vars(sent))
-            db.execute(new.on_conflict_do_update(index_elements=outbox.primary_key, set_=vars(sent)))
-
-        await self._store().run(upsert)
+        await self._store().run(lambda db: upsert(db, outbox, self._own | vars(sent)))
 
     async def erase(self, sent: Sent) -> None:
         which = {"session": sent.session, "seq": sent.seq, "thread": sent.thread, "part": sent.part}

@@ -7,6 +7,6 @@ from antiphon.agents.errors import AntiphonError
 log = logging.getLogger(__name__)
 
 
-def failure(cause: object) -> AntiphonError:
-    log.error("The database failed: %s", cause)
+def failure(cause: object, what: str = "The database failed") -> AntiphonError:
+    log.error("%s: %s", what, cause)
     return AntiphonError("storage_failed", "The database failed; the server's log has the cause.")

@@ -42,8 +42,8 @@ class SharedHold(Hold):
         self._session, self._log, self._around, self.mine = session, session.log, around, mine
         self._store, self._node, self._tasks = around.store, around.store.node, around.tasks
         self._changing, self._stirred = asyncio.Lock(), asyncio.Event()
-        self._relay, self._relaying = Relay(session.log), contextlib.ExitStack()
-        self._is_relaying = False
+        self._relay = Relay(session.log)
+        self._relaying: contextlib.ExitStack | None = None
         self._seeking: asyncio.Task[None] | None = None
         self._losing: asyncio.Task[None] | None = None
         self._hush: tuple[str, asyncio.Event] | None = None
@@ -185,8 +185,10 @@ class SharedHold(Hold):
                 self._tell("changed")
 
     def _let_go(self) -> None:
-        self.mine = self._is_relaying = False
-        self._relaying.close()
+        self.mine = False
+        if self._relaying:
+            self._relaying.close()
+            self._relaying = None
 
     async def _seek(self) -> None:
         session, loop = self._session, asyncio.get_running_loop()
@@ -265,8 +267,8 @@ class SharedHold(Hold):
             for notice in self._relay.packed(item):
                 self._tell("notice", len(self._log.events), notice)
 
-        if not self._is_relaying:
-            self._is_relaying = True
+        if not self._relaying:
+            self._relaying = contextlib.ExitStack()
             self._relaying.enter_context(self._log.followed_by(pass_on))
         for notice in self._relay.words(so_far, 0) if (so_far := self._session.so_far) else ():
             self._tell("notice", len(self._log.events), notice)

@@ -38,9 +38,14 @@ class Relay:
         if fields["type"] != "delta":
             log.announce(_KINDS[fields["type"]](**fields))
             return
-        reply, at = fields["reply"], fields["at"]
+        reply = fields["reply"]
         known = log.relayed.text if log.relayed and log.relayed.reply == reply else ""
         is_stored = any(getattr(each, "reply", None) == reply for each in log.standing.dialogue[-4:])
-        if at <= len(known) and (new := fields["text"][len(known) - at :]) and not is_stored:
+        if (new := words_after(len(known), fields)) and not is_stored:
             log.relayed = Delta(reply, known + new)
             log.announce(Delta(reply, new))
+
+
+def words_after(known: int, delta: Json) -> str:
+    """What a relayed delta adds to that many characters of its reply. Nothing, if some are missing in between."""
+    return delta["text"][known - delta["at"] :] if delta["at"] <= known else ""

@@ -19,6 +19,7 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.store import Job
 from antiphon.agents.tasks import Tasks
+from antiphon.server.database.failing import failure
 from antiphon.server.nodes.node import Node
 from antiphon.server.queue import DELIVERIES, NAME, RUNS, SCHEMA
 from antiphon.server.queue.share import Share
@@ -178,8 +179,7 @@ class Queue:
         try:
             client = await asyncio.to_thread(connect)
         except Exception as error:
-            log.error("The queue could not be opened: %s", getattr(error, "orig", error))
-            raise AntiphonError("storage_failed", "The database failed; the server's log has the cause.") from None
+            raise failure(getattr(error, "orig", error), "The queue could not be opened") from None
         self._tasks.start(self._keep_worker())
         return client
 

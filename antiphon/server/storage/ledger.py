@@ -38,10 +38,13 @@ def keys_of(db: sa.Connection, company: str, session: str) -> list[str]:
 def unwanted(db: sa.Connection, most: int) -> list[str]:
     now, row = datetime.now(UTC), objects.c
     query = sa.select(row.key).where(row.session.is_(None) | (row.expires_at <= now))
-    return list(db.execute(query.where(row.putting_until.is_(None) | (row.putting_until <= now)).limit(most)).scalars())
+    return list(db.execute(query.where(_is_not_being_put(now)).limit(most)).scalars())
 
 
 def forget(db: sa.Connection, keys: Collection[str]) -> None:
     """Unless one is being put again."""
-    idle = objects.c.putting_until.is_(None) | (objects.c.putting_until <= datetime.now(UTC))
-    db.execute(objects.delete().where(objects.c.key.in_(keys), idle))
+    db.execute(objects.delete().where(objects.c.key.in_(keys), _is_not_being_put(datetime.now(UTC))))
+
+
+def _is_not_being_put(now: datetime) -> sa.ColumnElement[bool]:
+    return objects.c.putting_until.is_(None) | (objects.c.putting_until <= now)
