@@ -131,6 +131,15 @@ async def test_runs_past_the_limit_stay_queued_and_survive_the_queues_process(ap
     assert sorted(working) == [0, 1, 2, 3]
 
 
+async def test_a_job_that_is_handed_to_a_server_as_it_dies_is_left_for_the_next(api):
+    api = await api(App(name="shop", steps={"read": {"load": "visits"}}))
+    await api.run(await api.submit())
+
+    api.running.server._archive.store.queue._child.process._transport.get_pipe_transport(1).close()
+
+    assert (await api.run(await api.submit()))["status"] == "done"
+
+
 async def test_runs_at_once_lose_no_change_to_a_stored_key(api):
     steps = {"count": {"save": "visits", "value": "{{ (saved or 0) + 1 }}", "next": "read"}, "read": {"load": "visits"}}
     api = await api(App(name="shop", steps=steps))

@@ -61,7 +61,10 @@ _orders = _Orders()
 
 async def _hand_over(job: Json) -> float | None:
     _answers[ticket := next(_tickets)] = answer = Future[float | None]()
-    _server.write(json.dumps({"ticket": ticket, "job": job}).encode() + b"\n")
+    try:
+        _server.write(json.dumps({"ticket": ticket, "job": job}).encode() + b"\n")
+    except BrokenPipeError:  # The server has died. DBOS would store the error as the job's end, and never try it again.
+        os._exit(1)
     return await asyncio.wrap_future(answer)
 
 
