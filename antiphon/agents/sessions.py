@@ -102,7 +102,7 @@ class Sessions:
             app=self._name,
             app_version=self._version,
             channel=channel,
-            token_hash=_hash(token) if claimed else "",
+            token_hash=hash_of(token) if claimed else "",
             user=_storable(user or {}),
             callback=callback,
         )
@@ -120,10 +120,10 @@ class Sessions:
         """The conversation that a flow has begun with that user, if they have yet to see it, and its token."""
         token = secrets.token_urlsafe(32)
         found = await self._store.find_conversation(self._company, self._name, user_id, unclaimed=True)
-        if not (found and await self._store.claim_session(self._company, found, _hash(token))):
+        if not (found and await self._store.claim_session(self._company, found, hash_of(token))):
             return None
         session = await self.resume(found, None)
-        session.record = dataclasses.replace(session.record, token_hash=_hash(token))
+        session.record = dataclasses.replace(session.record, token_hash=hash_of(token))
         return session, token
 
     async def resume(self, session_id: str, token: str | None) -> Session:
@@ -195,9 +195,10 @@ def _storable(user: Json) -> Json:
     return dict(json.loads(text.encode(errors="replace")))
 
 
-def _hash(token: str) -> str:
+def hash_of(token: str) -> str:
+    """A token is too random to guess, so a quick hash is enough."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 def _fits(token: str | None, record: SessionRecord) -> bool:
-    return token is None or hmac.compare_digest(_hash(token), record.token_hash)
+    return token is None or hmac.compare_digest(hash_of(token), record.token_hash)

@@ -10,6 +10,7 @@ from antiphon.agents.app.records import Days
 from antiphon.agents.app.settings import Addresses, Secret, Settings, Text, checked
 from antiphon.channels.asterisk.host import AsteriskHost
 from antiphon.channels.limits import ClientLimits
+from antiphon.channels.port_ranges import port_range
 from antiphon.channels.sip.host import SipHost
 from antiphon.server.accounts.settings import SignInSettings
 from antiphon.server.billing.plans import Currency
@@ -36,21 +37,16 @@ def _is_address(text: str) -> bool:
     return not (address.is_unspecified or address.is_multicast or "%" in text)
 
 
-def _port_range(text: str) -> range | None:
-    ends = re.fullmatch("([0-9]{1,5})-([0-9]{1,5})", text)
-    return range(int(ends[1]), int(ends[2]) + 1) if ends and 0 < int(ends[1]) <= int(ends[2]) < 2**16 else None
-
-
 class WebRtc(Settings):
     public_address: Annotated[str, checked(_is_address, "should be an IP address, such as 203.0.113.7")] | None = None
     """The IP address at which browsers reach a host behind NAT, which has to keep the port numbers. It is offered
     beside the host's own."""
-    ports: Annotated[str, checked(_port_range, "should be a range of ports, such as 50000-50099")] | None = None
+    ports: Annotated[str, checked(port_range, "should be a range of ports, such as 50000-50099")] | None = None
     """The UDP ports for calls, one each, such as `50000-50099` with both ends included. By default any."""
 
     @property
     def port_range(self) -> range | None:
-        return _port_range(self.ports or "")
+        return port_range(self.ports or "") or None
 
 
 class HostLimits(ClientLimits):

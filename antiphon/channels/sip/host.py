@@ -1,12 +1,12 @@
 """Where and how the server speaks SIP, which `server.yaml` holds."""
 
-import re
 from typing import Annotated
 
 from pydantic import Field
 
 from antiphon.agents.app.settings import Settings, Text, checked
 from antiphon.agents.app.sip import network
+from antiphon.channels.port_ranges import port_range
 
 
 def _is_address(text: str) -> bool:
@@ -14,8 +14,7 @@ def _is_address(text: str) -> bool:
 
 
 def _is_range(text: str) -> bool:
-    ends = re.fullmatch("([0-9]{1,5})-([0-9]{1,5})", text)
-    return ends is not None and 1024 <= int(ends[1]) <= int(ends[2]) - 9 and int(ends[2]) < 2**16
+    return len(ports := port_range(text)) >= 10 and ports.start >= 1024
 
 
 _Address = Annotated[str, checked(_is_address, "should be an IPv4 address, such as 10.0.0.2")]

@@ -38,8 +38,8 @@ def link_at(root: object, token: str) -> str:
     return f"{str(root).rstrip('/')}/console/#/link/{token}"
 
 
-def set_up_token(db: sa.Connection, *, again: bool) -> str | None:
-    return tokens.new_set_up_link(db) if again or not users.find(db, owner=True) else None
+def set_up_token(db: sa.Connection) -> str | None:
+    return None if users.find(db, owner=True) else tokens.new_set_up_link(db)
 
 
 class Entrance:

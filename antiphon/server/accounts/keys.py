@@ -9,8 +9,9 @@ from datetime import UTC, datetime, timedelta
 import sqlalchemy as sa
 
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.sessions import hash_of
 from antiphon.agents.tasks import Tasks
-from antiphon.server.accounts import tokens, users
+from antiphon.server.accounts import users
 from antiphon.server.api.access import Scope
 from antiphon.server.archive import Archive
 from antiphon.server.database import tables
@@ -72,7 +73,7 @@ class KeysInUse:
         if not token.startswith(PREFIX):
             return None
         # What is read while a key is being revoked goes into the memory that `_forget` has dropped.
-        known, token_hash, now = self._known, tokens.digest(token), asyncio.get_running_loop().time()
+        known, token_hash, now = self._known, hash_of(token), asyncio.get_running_loop().time()
         key, until = known.get(token_hash, (None, now))
         if until <= now:
             key = next(iter(await self._archive.store.run(lambda db: where(db, token_hash=token_hash))), None)

@@ -1,12 +1,12 @@
 """The rows of sign-ins and of one-time links. Each has a random token, of which only a hash is kept."""
 
-import hashlib
 import secrets
 from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
 from antiphon.agents.errors import AntiphonError
+from antiphon.agents.sessions import hash_of
 from antiphon.server.accounts import users
 from antiphon.server.accounts.users import User
 from antiphon.server.database import tables
@@ -29,11 +29,6 @@ sign_ins = _table("sign_ins", needs_user=True)
 links = _table("sign_in_links", needs_user=False)  # One with no user sets up an owner.
 
 
-def digest(token: str) -> str:
-    """A token is too random to guess, so a quick hash is enough."""
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
-
-
 def sign_in(db: sa.Connection, user: str, lasts: timedelta) -> str:
     users.change(db, user, signed_in_at=datetime.now(UTC))
     return _issue(db, sign_ins, user, lasts)
@@ -44,7 +39,7 @@ def signed_in(db: sa.Connection, company: str, token: str) -> User | None:
 
 
 def sign_out(db: sa.Connection, *tokens: str) -> None:
-    db.execute(sign_ins.delete().where(sign_ins.c.token_hash.in_([digest(each) for each in tokens])))
+    db.execute(sign_ins.delete().where(sign_ins.c.token_hash.in_([hash_of(each) for each in tokens])))
 
 
 def set_password(db: sa.Connection, user: str, password_hash: str) -> None:
@@ -79,11 +74,11 @@ def linked(db: sa.Connection, company: str, token: str) -> User | None:
 
 
 def _holder(table: sa.Table, token: str) -> sa.Select[str]:
-    return sa.select(table.c.user).filter_by(token_hash=digest(token)).where(table.c.expires_at > datetime.now(UTC))
+    return sa.select(table.c.user).filter_by(token_hash=hash_of(token)).where(table.c.expires_at > datetime.now(UTC))
 
 
 def _issue(db: sa.Connection, table: sa.Table, user: str | None, lasts: timedelta) -> str:
     token, now = secrets.token_urlsafe(32), datetime.now(UTC)
     db.execute(table.delete().where(table.c.expires_at <= now))
-    db.execute(table.insert(), {"token_hash": digest(token), "user": user, "expires_at": now + lasts})
+    db.execute(table.insert(), {"token_hash": hash_of(token), "user": user, "expires_at": now + lasts})
     return token

@@ -8,7 +8,8 @@ from aiohttp import web
 from pydantic import Field
 
 from antiphon.agents.errors import AntiphonError
-from antiphon.server.accounts import keys, tokens
+from antiphon.agents.sessions import hash_of
+from antiphon.server.accounts import keys
 from antiphon.server.accounts.keys import Key
 from antiphon.server.api.access import Scope, caller_of, in_order
 from antiphon.server.api.accounts import AccountsApi, Title
@@ -63,7 +64,7 @@ class KeysApi(AccountsApi):
         if "host" in body.scopes and self._company.name != DEFAULT:
             raise AntiphonError("bad_frame", "Only a key of the default company can have `host`.")
         token = keys.PREFIX + secrets.token_hex(24)
-        key = Key(self._company.name, body.name, tokens.digest(token), token[-4:], in_order(body.scopes), caller.name)
+        key = Key(self._company.name, body.name, hash_of(token), token[-4:], in_order(body.scopes), caller.name)
         await self._run(lambda db: keys.add(db, key))
         return MadeKey.model_validate(vars(key) | {"key": token})
 

@@ -14,7 +14,8 @@ from pydantic import ConfigDict, Field
 from yarl import URL
 
 from antiphon.agents.errors import AntiphonError
-from antiphon.server.accounts import browsers, tokens
+from antiphon.agents.sessions import hash_of
+from antiphon.server.accounts import browsers
 from antiphon.server.accounts.settings import ProviderSettings
 from antiphon.server.api.accounts import AccountsApi
 from antiphon.server.api.bodies import Answer, Given
@@ -60,7 +61,7 @@ class ProvidersApi(AccountsApi):
         name, secret, root = request.match_info["provider"], secrets.token_urlsafe(32), self._root(request)
         provider, own = await self._provider(name), self._companies.own_url(self._company)
         place = _BY_HOST if own and self._company.record.subdomain and own.host == root.host else _BY_PATH
-        state = ".".join((self._company.name, place, name, tokens.digest(secret)))
+        state = ".".join((self._company.name, place, name, hash_of(secret)))
         response = web.json_response({"url": await provider.begin(self._callback(request), state, secret)})
         browsers.keep(response, root, _PENDING, secret, _PENDING_LASTS)
         return response
@@ -79,7 +80,7 @@ class ProvidersApi(AccountsApi):
         browsers.require_console(request)
         company, _place, name, proof = _parts(body.state)
         secret = request.cookies.get(_PENDING)
-        if not secret or (company, proof) != (self._company.name, tokens.digest(secret)):
+        if not secret or (company, proof) != (self._company.name, hash_of(secret)):
             raise AntiphonError("unauthorised", "This sign-in was begun elsewhere, or too long ago. Try again.")
         settings = self._settings(name)
         if not body.code:

@@ -2,6 +2,7 @@
 
 import copy
 import io
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -59,6 +60,12 @@ def variables_in(definition: Any) -> set[str]:
     return set(filter(None, REFERENCE.findall(definition))) if isinstance(definition, str) else set()
 
 
+def variable_names(words: str) -> Iterator[str]:
+    """For a new variable: those words, and then with each number after them."""
+    yield (stem := re.sub(r"^(?=\d)|\W+", "_", words, flags=re.ASCII).upper()[:100])
+    yield from (f"{stem}_{number}" for number in itertools.count(2))
+
+
 def without_secrets(definition: Json, written: App, taken: Mapping[str, str | None]) -> tuple[Json, dict[str, str]]:
     """With a reference in place of each secret that is written out, and the new variables that those name.
 
@@ -70,10 +77,8 @@ def without_secrets(definition: Json, written: App, taken: Mapping[str, str | No
         words = (
             each for each in (written.name, *place[len(place) > 2 :]) if each not in ("http", "mcp", "auth", "headers")
         )
-        stem = re.sub(r"^(?=\d)|\W+", "_", "_".join(map(str, words)), flags=re.ASCII).upper()[:100]
-        name, number = stem, 1
-        while {**taken, **new}.get(name, value) != value:  # An earlier version may read the earlier value.
-            name = f"{stem}_{(number := number + 1)}"
+        known = {**taken, **new}  # An earlier version may read the earlier value.
+        name = next(each for each in variable_names("_".join(map(str, words))) if known.get(each, value) == value)
         holder[str(place[-1])] = f"${{{name}}}"
         new |= {} if name in taken else {name: value}
     return definition, new

@@ -11,7 +11,7 @@ from antiphon.agents.app.document import Document
 from antiphon.agents.app.settings import REFERENCE, Mistake, suggestion
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
-from antiphon.server.apps.definitions import MistakesError
+from antiphon.server.apps.definitions import MistakesError, variable_names
 from antiphon.server.catalogue.answers import read_answer
 from antiphon.server.catalogue.definition import Constant, Language, Template, holds, load_template, template_names
 from antiphon.server.catalogue.filling import fill
@@ -91,8 +91,4 @@ def _read(template: Template, language: Language, typed: Mapping[str, str]) -> d
 
 def _free_name(words: str, taken: Collection[str]) -> str:
     """Variables are the whole company's, and another app may read the one that is there."""
-    name = stem = re.sub(r"^(?=\d)|\W+", "_", words, flags=re.ASCII).upper()
-    number = 1
-    while name in taken:
-        name = f"{stem}_{(number := number + 1)}"
-    return name
+    return next(each for each in variable_names(words) if each not in taken)
