@@ -24,6 +24,7 @@ from antiphon.channels.http import refusal
 from antiphon.channels.limits import Limits
 from antiphon.channels.served import Served
 from antiphon.channels.sockets import Sockets
+from antiphon.server import probes
 from antiphon.server.accounts.callers import Callers
 from antiphon.server.accounts.entrance import link_at, set_up_token
 from antiphon.server.api.bodies import Run
@@ -170,8 +171,7 @@ class Server:
 
     async def session(self, app: str, *, user: Mapping[str, Any] | None = None, id: str | None = None) -> Session:  # noqa: A002
         """Begin a session for that user, or resume the one with that `id`."""
-        if not self._archive.opened:
-            raise RuntimeError("Use the server inside `async with`.")
+        self._check_running()
         served = self._archive.served(app)
         if id is None:
             session, token = await served.sessions.open("python", dict(user or {}))
@@ -185,8 +185,7 @@ class Server:
 
         Cancelling does not stop it.
         """
-        if not self._archive.opened:
-            raise RuntimeError("Use the server inside `async with`.")
+        self._check_running()
         session = await self._archive.session(await self._home.runs.request(app, to_jsonable_python(input), key))
         await session.log.until(lambda: session.ended or not session.log.standing.queued)
         await session.settle()
@@ -197,17 +196,16 @@ class Server:
 
         `url` is where the server's routes begin, and by default the public URL.
         """
-        if not self._archive.opened:
-            raise RuntimeError("Use the server inside `async with`.")
+        self._check_running()
         if not (root := url or self._public_url):
             raise AntiphonError("bad_settings", "A set-up link needs `url`, since the server has no public URL.")
-        token = await self._archive.store.run(lambda db: set_up_token(db, again=False))
+        token = await self._archive.store.run(set_up_token)
         return token and link_at(root, token)
 
     def mount(self, app: web.Application, prefix: str = "") -> None:
         """Add the server's routes to an aiohttp application that has not started yet."""
         prefix = f"/{prefix.strip('/')}".rstrip("/")
-        app.add_routes([web.get(f"{prefix}/healthz", self._health), web.get(f"{prefix}/readyz", self._readiness)])
+        app.add_routes(probes.routes(prefix, self._host, self._archive))
         app.add_routes(self._site.routes(prefix))
         app.on_startup.append(self._open_doors)
         app.on_shutdown.append(self._hang_up)
@@ -243,6 +241,10 @@ class Server:
         (site := web.Application()).router.add_get("/ws", connect)
         site.on_shutdown.append(self._hang_up)
         yield f"{await self._ports.open(site, '127.0.0.1', 0)}/", session.id, token
+
+    def _check_running(self) -> None:
+        if not self._archive.opened:
+            raise RuntimeError("Use the server inside `async with`.")
 
     async def _open_doors(self, _: web.Application) -> None:
         apps = [served.app for served in self._served.values()]
@@ -299,26 +301,6 @@ class Server:
         await self._calls.close()
         await self._telephones.close()
         await self._channels.close()
-
-    async def _health(self, _: web.Request) -> web.Response:
-        return web.json_response({"status": "up"})
-
-    async def _readiness(self, _: web.Request) -> web.Response:
-        pending = {each.name: each.state for each in self._models.needed if each.state != "ready"}
-        if any(each.state == "loading" for each in self._models.awaited):
-            pending["the console's apps"] = "loading"
-        pending |= self._telephones.pending()
-        if self._host.draining:
-            pending["server"] = "draining"
-        if (store := self._archive.opened) and store.node.is_cut_off:
-            pending["database"] = "unreachable"
-        if store and store.queue and store.queue.pending:
-            pending["queue"] = "starting"
-            store.queue.start()
-        for loading in self._models.needed:
-            loading.start()  # A server that is not ready gets no other traffic, so nothing else would retry.
-        ready = self._archive.opened is not None and not pending
-        return web.json_response({"ready": ready, "pending": pending}, status=200 if ready else 503)
 
     async def _to_first_page(self, _: web.Request) -> web.Response:
         for name, served in self._served.items():

@@ -12,7 +12,10 @@ from antiphon.agents.session import MAX_MESSAGE_CHARACTERS
 from antiphon.channels import wire
 from antiphon.server.database.approvals import Status
 
-_AppName = Annotated[str, Field(pattern=r"^[\w.-]+$")]
+Name = Annotated[str, Field(pattern=r"^[\w.-]+$")]
+"""Of an app or a channel."""
+PageSize = Annotated[int, Field(ge=1, le=200)]
+RunStatus = Literal["queued", "running", "waiting", "done", "failed"]
 
 
 class Given(BaseModel):
@@ -119,26 +122,29 @@ class Handback(ByOperator):
 
 
 class ApprovalSearch(Given):
-    app: _AppName | None = None
+    app: Name | None = None
     status: Status | Literal["closed"] = "pending"
     """`closed` is any but `pending`."""
     newest_first: bool = False
-    limit: int = Field(default=50, ge=1, le=200)
+    limit: PageSize = 50
     cursor: str | None = Field(default=None, pattern="^[0-9]{1,17}-call_[0-9a-f]{32}$")
     """The `next` of the page before."""
 
 
-class Search(Given):
-    app: _AppName | None = None
-    channel: _AppName | None = None
+class Listing(Given):
+    app: Name | None = None
+    limit: PageSize = 50
+    cursor: str | None = Field(default=None, pattern="^[0-9]{1,17}-[0-9a-f]{32}$")
+    """The `next` of the page before."""
+
+
+class Search(Listing):
+    channel: Name | None = None
     """`run` lists runs."""
     taken_over: bool | None = None
     """Whether a person has it, or has been asked for."""
     user: str | None = None
     """A user's id."""
-    limit: int = Field(default=50, ge=1, le=200)
-    cursor: str | None = Field(default=None, pattern="^[0-9]{1,17}-[0-9a-f]{32}$")
-    """The `next` of the page before."""
 
 
 class Since(Given):
@@ -233,7 +239,7 @@ class Run(Answer):
     id: str
     """Its session's."""
     app: str
-    status: Literal["queued", "running", "waiting", "done", "failed"]
+    status: RunStatus
     output: JsonValue = None
     error: Refusal | None = None
     confirmation: wire.Confirmation | None = None
@@ -332,7 +338,7 @@ class NewDocument(Given):
 
 class DocumentSearch(Given):
     status: DocumentStatus | None = None
-    limit: int = Field(default=50, ge=1, le=200)
+    limit: PageSize = 50
     cursor: str | None = None
     """The `next` of the page before."""
 

@@ -16,6 +16,7 @@ from antiphon.server.accounts.users import User
 from antiphon.server.api.accounts import AccountsApi, Email, Title
 from antiphon.server.api.bodies import Answer, Given
 from antiphon.server.api.operations import Operation
+from antiphon.server.apps.drafts import SUFFIX
 from antiphon.server.companies.company import Company
 from antiphon.server.database.companies import CompanyRecord
 
@@ -111,7 +112,7 @@ class CompaniesApi(AccountsApi):
                 **vars(each.record),
                 url=str(self._address(request, each)).rstrip("/"),
                 users=counts.get(each.name, 0),
-                apps=sum("." not in name for name in each.archive.apps),
+                apps=sum(not name.endswith(SUFFIX) for name in each.archive.apps),
             )
             for each in companies
         ]

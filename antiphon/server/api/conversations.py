@@ -1,7 +1,7 @@
 """The API's operations for those who watch conversations: the list, the search, and one as it happens."""
 
-import asyncio
 import contextlib
+from collections.abc import AsyncGenerator
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
@@ -12,8 +12,7 @@ from pydantic_core import to_json
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.store import SessionRecord
-from antiphon.channels.outbox import SEND_S
-from antiphon.server.api import bodies, cursors
+from antiphon.server.api import bodies, cursors, streams
 from antiphon.server.api.operations import EVENT_STREAM, Operation
 from antiphon.server.archive import Archive
 from antiphon.server.database.digests import Digest, Wanted
@@ -27,15 +26,8 @@ _UNENDED = ("open", "waiting", "taken_over")
 _LAST_SEQ = 2**31 - 1
 
 
-class Listing(bodies.Given):
-    app: str | None = Field(default=None, pattern=r"^[\w.-]+$")
-    limit: int = Field(default=50, ge=1, le=200)
-    cursor: str | None = Field(default=None, pattern="^[0-9]{1,17}-[0-9a-f]{32}$")
-    """The `next` of the page before."""
-
-
-class ConversationSearch(Listing):
-    channel: str | None = Field(default=None, pattern=r"^[\w.-]+$")
+class ConversationSearch(bodies.Listing):
+    channel: bodies.Name | None = None
     state: State | Literal["live"] | None = None
     search: str = Field(default="", max_length=200)
     """Each of its words has to be part of what was said, of one of the user's fields, or of the session's id."""
@@ -94,7 +86,8 @@ class ConversationsApi:
             since=datetime.now(UTC) - _LIVE if query.state == "live" else None,
             terms=terms,
         )
-        found, cursor = page_of(await index.find(wanted, cursors.read(query.cursor), query.limit + 1), query.limit)
+        found = await index.find(wanted, cursors.read(query.cursor), query.limit + 1)
+        found, cursor = cursors.page(found, query.limit, lambda each: (each[1].at, each[1].session))
         ids = [record.id for record, _ in found]
         matches = await index.matches(company, ids, terms) if terms else [None] * len(ids)
         elsewhere = await self._host.presence.elsewhere(ids)
@@ -110,20 +103,7 @@ class ConversationsApi:
         """
         record = await self._archive.record(request.match_info["session"])
         news = follow(self._archive, record.id, min(query.after, _LAST_SEQ), self._host)
-        response = web.StreamResponse(headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
-        response.content_type, response.charset = EVENT_STREAM, "utf-8"
-        try:
-            await response.prepare(request)
-            try:
-                async with contextlib.aclosing(news):
-                    async for items in news:
-                        await _send(response, items)
-            except AntiphonError as error:
-                await _send(response, [{"type": "closed", "code": error.code, "message": error.message}])
-        except OSError:  # The reader has gone, or has stopped reading.
-            if request.transport:
-                request.transport.abort()
-        return response
+        return await streams.send_events(request, _events(news))
 
     def _conversation(
         self, record: SessionRecord, digest: Digest, match: Json | None, elsewhere: set[str]
@@ -136,19 +116,14 @@ class ConversationsApi:
         )
 
 
-def page_of(
-    found: list[tuple[SessionRecord, Digest]], limit: int
-) -> tuple[list[tuple[SessionRecord, Digest]], str | None]:
-    """And the cursor of the next, if more than that were found."""
-    last = found[limit - 1][1] if len(found) > limit else None
-    return found[:limit], cursors.write(last.at, last.session) if last else None
+async def _events(news: AsyncGenerator[list[Json]]) -> AsyncGenerator[bytes]:
+    try:
+        async with contextlib.aclosing(news):
+            async for items in news:
+                yield b"".join(map(_event, items)) or streams.LULL
+    except AntiphonError as error:
+        yield _event({"type": "closed", "code": error.code, "message": error.message})
 
 
-async def _send(response: web.StreamResponse, items: list[Json]) -> None:
-    """In ASCII, since common readers also break lines at U+2028. With no items, a comment keeps proxies waiting."""
-    events = [
-        b"event: %s\ndata: %s\n\n" % (item["type"].encode(), to_json(item, ensure_ascii=True, inf_nan_mode="null"))
-        for item in items
-    ]
-    async with asyncio.timeout(SEND_S):
-        await response.write(b"".join(events) or b":\n\n")
+def _event(item: Json) -> bytes:
+    return streams.event(item["type"], to_json(item, ensure_ascii=True, inf_nan_mode="null").decode())

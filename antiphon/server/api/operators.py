@@ -46,9 +46,8 @@ class OperatorsApi:
         """List the calls that wait for an operator, in runs and conversations; or those that have been decided."""
         wanted = query.model_dump(include={"app", "status", "newest_first"})
         found = await self._archive.approvals(**wanted, after=cursors.read(query.cursor), limit=query.limit + 1)
-        last = found[query.limit - 1] if len(found) > query.limit else None
-        cursor = cursors.write(last.asked_at, last.call) if last else None
-        return bodies.Approvals(approvals=found[: query.limit], next=cursor)
+        found, cursor = cursors.page(found, query.limit, lambda each: (each.asked_at, each.call))
+        return bodies.Approvals(approvals=found, next=cursor)
 
     async def read_approval(self, request: web.Request) -> bodies.SignedApproval:
         """Read an approval, with its signed record once it has been given."""

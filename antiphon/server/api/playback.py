@@ -1,12 +1,11 @@
 """Sends a recording from wherever it is, whole or the range of it that a player asks for."""
 
 import asyncio
-import contextlib
 
 from aiohttp import hdrs, web
 
 from antiphon.agents.errors import AntiphonError
-from antiphon.channels.outbox import SEND_S
+from antiphon.server.api import streams
 from antiphon.server.api.operations import WAV
 from antiphon.server.recordings import Recording
 from antiphon.server.storage.keeping import Storage
@@ -35,12 +34,7 @@ async def play(request: web.Request, recording: Recording, storage: Storage | No
         response.set_status(206)
         response.headers[hdrs.CONTENT_RANGE] = f"bytes {start}-{stop - 1}/{size}"
     try:
-        await response.prepare(request)
-        async with contextlib.aclosing(storage.objects.stream(recording.key, start, stop)) as chunks:
-            async for chunk in chunks:
-                async with asyncio.timeout(SEND_S):
-                    await response.write(chunk)
-    except (OSError, AntiphonError):  # A player asks again for the rest.
-        if request.transport:
-            request.transport.abort()
+        await streams.send(request, response, storage.objects.stream(recording.key, start, stop))
+    except AntiphonError:  # A player asks again for the rest.
+        streams.drop(request)
     return response

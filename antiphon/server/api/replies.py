@@ -10,19 +10,18 @@ from aiohttp import hdrs, web
 from antiphon.agents.events import Decided, Event, Idle, Notice, UserSaid
 from antiphon.agents.session import Session
 from antiphon.channels import wire
-from antiphon.channels.outbox import SEND_S
 from antiphon.channels.websocket.frames import frame_for
+from antiphon.server.api import streams
 from antiphon.server.api.bodies import Reply
 from antiphon.server.api.operations import EVENT_STREAM
 from antiphon.server.archive import waiting
 
-# Proxies close a response that stays silent, as one does while a slow tool runs.
 _KEEP_ALIVE_S = 15
 
 
 async def answer(request: web.Request, session: Session, act: Event, *, stream: bool) -> Reply | web.StreamResponse:
     if stream or EVENT_STREAM in request.headers.get(hdrs.ACCEPT, ""):
-        return await _streamed(request, session, act.seq)
+        return await streams.send_events(request, _events(session, act.seq))
     return await whole(session, act.seq)
 
 
@@ -40,25 +39,11 @@ async def whole(session: Session, first: int) -> Reply:
     )
 
 
-async def _streamed(request: web.Request, session: Session, first: int) -> web.StreamResponse:
-    response = web.StreamResponse(headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
-    response.content_type, response.charset = EVENT_STREAM, "utf-8"
-    try:
-        await response.prepare(request)
-        async with contextlib.aclosing(_following(session, first)) as frames:
-            async for frame in frames:
-                event = f"event: {dict(frame)['type']}\ndata: {_one_line(frame)}" if frame else ":"
-                async with asyncio.timeout(SEND_S):
-                    await response.write(f"{event}\n\n".encode())
-    except OSError:  # The reader has gone, or has stopped reading. The reply goes on without it.
-        if request.transport:
-            request.transport.abort()
-    return response
-
-
-def _one_line(frame: wire.Frame) -> str:
-    """In ASCII, since common readers also break lines at U+2028 and U+0085."""
-    return frame.model_dump_json(ensure_ascii=True)
+async def _events(session: Session, first: int) -> AsyncGenerator[bytes]:
+    """The reply goes on if their reader leaves."""
+    async with contextlib.aclosing(_following(session, first)) as frames:
+        async for frame in frames:
+            yield streams.event(dict(frame)["type"], frame.model_dump_json(ensure_ascii=True)) if frame else streams.LULL
 
 
 async def _following(session: Session, first: int) -> AsyncGenerator[wire.Frame | None]:

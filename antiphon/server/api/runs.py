@@ -1,7 +1,6 @@
 """The API's operations on runs."""
 
 from datetime import datetime
-from typing import Literal
 
 from aiohttp import web
 from yarl import URL
@@ -12,18 +11,15 @@ from antiphon.agents.fence import PrivateAddressError
 from antiphon.agents.session import Session
 from antiphon.server.api import bodies, cursors
 from antiphon.server.api.access import caller_of
-from antiphon.server.api.conversations import Listing, page_of
 from antiphon.server.api.operations import IDEMPOTENCY_KEY, Operation
 from antiphon.server.archive import Archive
 from antiphon.server.background.runs import FENCED, Runs, run_of
 from antiphon.server.database.digests import Wanted
 from antiphon.server.host import Host
 
-RunStatus = Literal["queued", "running", "waiting", "done", "failed"]
 
-
-class RunSearch(Listing):
-    status: RunStatus | None = None
+class RunSearch(bodies.Listing):
+    status: bodies.RunStatus | None = None
 
 
 class RunTrigger(bodies.Answer):
@@ -36,7 +32,7 @@ class RunTrigger(bodies.Answer):
 class RunSummary(bodies.Answer):
     id: str
     app: str
-    status: RunStatus
+    status: bodies.RunStatus
     trigger: RunTrigger
     created_at: datetime
     ended_at: datetime | None
@@ -90,7 +86,8 @@ class RunsApi:
         """List runs, newest first."""
         index, states = self._host.index, [query.status] if query.status else []
         wanted = Wanted(company=self._archive.company, kind="run", app=query.app, states=states)
-        found, cursor = page_of(await index.find(wanted, cursors.read(query.cursor), query.limit + 1), query.limit)
+        found = await index.find(wanted, cursors.read(query.cursor), query.limit + 1)
+        found, cursor = cursors.page(found, query.limit, lambda each: (each[1].at, each[1].session))
         listed = [
             {"id": run.session, "app": run.app, "status": run.state, "created_at": run.at} | run.shown
             for _, run in found

@@ -71,9 +71,8 @@ class SessionsApi:
         found = await self._archive.store.list_sessions(
             self._archive.company, **wanted, before=cursors.read(query.cursor), limit=query.limit + 1
         )
-        last = found[query.limit - 1] if len(found) > query.limit else None
-        cursor = cursors.write(last.created_at, last.id) if last else None
-        return bodies.Page(sessions=[bodies.Session.model_validate(each) for each in found[: query.limit]], next=cursor)
+        found, cursor = cursors.page(found, query.limit, lambda each: (each.created_at, each.id))
+        return bodies.Page(sessions=[bodies.Session.model_validate(each) for each in found], next=cursor)
 
     async def read_session(self, request: web.Request, query: bodies.Since) -> bodies.Transcript:
         """Read a session's transcript."""

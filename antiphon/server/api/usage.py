@@ -12,7 +12,7 @@ from pydantic import Field
 
 from antiphon.agents.app.settings import Timezone
 from antiphon.agents.errors import AntiphonError
-from antiphon.server.api.bodies import Answer, Given
+from antiphon.server.api.bodies import Answer, Given, Name
 from antiphon.server.api.operations import CSV, Operation
 from antiphon.server.api.plans import Budget, budget_of
 from antiphon.server.archive import Archive
@@ -30,7 +30,7 @@ class Period(Given):
     """The last day: by default today."""
     timezone: Annotated[Timezone, Field(pattern=r"^[\w/+-]+$")] = "UTC"
     by: Step = "day"
-    app: str | None = Field(default=None, pattern=r"^[\w.-]+$")
+    app: Name | None = None
 
 
 class Interval(Figures):

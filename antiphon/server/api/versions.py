@@ -11,7 +11,7 @@ from pydantic import Field
 from antiphon.agents.errors import AntiphonError
 from antiphon.server.api.access import caller_of
 from antiphon.server.api.apps import AppsApi, WholeApp
-from antiphon.server.api.bodies import Answer, Given
+from antiphon.server.api.bodies import Answer, Given, PageSize
 from antiphon.server.api.operations import YAML, Operation
 from antiphon.server.apps.definitions import as_yaml
 from antiphon.server.apps.merging import changes
@@ -22,7 +22,7 @@ _MOST = 2**31 - 1
 
 
 class VersionSearch(Given):
-    limit: int = Field(default=50, ge=1, le=200)
+    limit: PageSize = 50
     cursor: int | None = Field(default=None, ge=1, le=_MOST)
     """The `next` of the page before."""
 

@@ -11,7 +11,7 @@ from antiphon.agents.app.definition import App
 from antiphon.agents.app.fixed_steps import Send, Wait
 from antiphon.agents.concern import concerning
 from antiphon.agents.errors import AntiphonError
-from antiphon.agents.events import Delivered, Started
+from antiphon.agents.events import Delivered, Event, Started
 from antiphon.agents.fence import Fence
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.session import Session
@@ -57,6 +57,9 @@ class Dispatch:
         with concerning(about | {"company": self._archive.company}):
             return await self._do(job)
 
+    async def close(self) -> None:
+        await self._webhooks.close()
+
     async def _do(self, job: Json) -> float | None:
         if job["kind"] == "schedule":
             if not (served := self._archive.apps.get(job["app"])):
@@ -66,46 +69,43 @@ class Dispatch:
         if job["kind"] == "receive":
             await self._models_loaded()
             return await self._messengers.receive(job["session"], job["tries"])
+        try:
+            return await self._in_session(job)
+        except AntiphonError as error:
+            if error.code in ("unknown_session", "unknown_approval"):  # It has just been deleted.
+                return None
+            raise
+
+    async def _in_session(self, job: Json) -> float | None:
         archive = self._archive
         live = archive.live(job["session"])
         if not (record := live.record if live else await archive.store.load_session(job["company"], job["session"])):
             return None
         if not (served := archive.apps.get(record.app)):
             return await self._unserved(job, record.app, f"Session {record.id}")
-        try:
-            session = await served.sessions.resume(record.id, None)
-            if job["kind"] in ("start", "resume", "advance"):
-                await self._advance(session)
-                return HELD_S if session.held else None
-            if job["seq"] > len(session.log.events):  # Another server on SQLite has written to it.
-                await session.log.catch_up()
-            event = next(iter(session.log.events[job["seq"] - 1 : job["seq"]]), None)
-            if not event or event.at.timestamp() != job["stamp"]:
-                return None
-            if job["kind"] in self._messengers.deliveries:
-                return await self._messengers.deliver(job["kind"], served, session, event, job["tries"])
-            what, deliver = self._deliveries[job["kind"]]
-            fault = await deliver(served, session, event)
-        except AntiphonError as error:
-            if error.code in ("unknown_session", "unknown_approval"):  # It has just been deleted.
-                return None
-            raise
-        if not fault:
+        session = await served.sessions.resume(record.id, None)
+        if job["kind"] in ("start", "resume", "advance"):
+            await self._advance(session)
+            return HELD_S if session.held else None
+        if job["seq"] > len(session.log.events):  # Another server on SQLite has written to it.
+            await session.log.catch_up()
+        event = next(iter(session.log.events[job["seq"] - 1 : job["seq"]]), None)
+        if not event or event.at.timestamp() != job["stamp"]:
             return None
-        again_s = RETRIES_S[job["tries"]] if job["tries"] < len(RETRIES_S) else None
-        log.warning(
-            "Session %s: %s %s; %s",
-            session.id,
-            what,
-            fault,
-            f"it will be tried again in {again_s} s" if again_s else "it is given up",
-        )
-        if not again_s and job["kind"] == "send":
-            await note(session, Delivered(posted=job["seq"], error=f"It {fault}"))
-        return again_s
+        deliver = self._messengers.deliver if job["kind"] in self._messengers.deliveries else self._deliver
+        return await deliver(job["kind"], served, session, event, job["tries"])
 
-    async def close(self) -> None:
-        await self._webhooks.close()
+    async def _deliver(self, kind: str, served: Served, session: Session, event: Event, tries: int) -> float | None:
+        what, deliver = self._deliveries[kind]
+        if not (fault := await deliver(served, session, event)):
+            return None
+        if tries < len(RETRIES_S):
+            log.warning("Session %s: %s %s; it will be tried again in %s s", session.id, what, fault, RETRIES_S[tries])
+            return RETRIES_S[tries]
+        log.warning("Session %s: %s %s; it is given up", session.id, what, fault)
+        if kind == "send":
+            await note(session, Delivered(posted=event.seq, error=f"It {fault}"))
+        return None
 
     async def _advance(self, session: Session) -> None:
         standing = session.log.standing

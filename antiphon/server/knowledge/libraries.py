@@ -41,9 +41,8 @@ class AppLibrary:
         if len(chosen) == 1:
             return await chosen[0].search(question)
         found = itertools.chain(*await asyncio.gather(*(base.search(question) for base in chosen)))
-        return sorted(found, key=lambda each: -each.score)[
-            : max(base.settings.passages for base in chosen) if chosen else 0
-        ]
+        most = max((base.settings.passages for base in chosen), default=0)
+        return sorted(found, key=lambda each: -each.score)[:most]
 
 
 class Libraries:

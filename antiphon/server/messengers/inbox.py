@@ -42,13 +42,8 @@ class Inbox:
         file_bytes: int,
         tasks: Tasks,
     ) -> None:
-        self._archive, self._rows, self._platforms, self._window, self._crm = (
-            archive,
-            chats.rows,
-            platforms,
-            window,
-            crm,
-        )
+        self._archive, self._rows, self._platforms = archive, chats.rows, platforms
+        self._window, self._crm = window, crm
         reader, typing = Reader(file_bytes), Typing(tasks)
         self._gathering, self._presses = Gathering(chats, reader, typing), Presses(chats, typing)
         self._salesbot = Salesbot(chats, platforms, reader)

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
-import sqlalchemy.orm
+import sqlalchemy.orm  # Or DBOS imports it on a thread, and a query meanwhile finds it half made.
 
 from antiphon.agents.child import Child
 from antiphon.agents.errors import AntiphonError
