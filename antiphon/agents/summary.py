@@ -27,7 +27,7 @@ async def summarise(cast: Cast, log: Log) -> None:
     standing = log.standing
     try:
         for name in [name for name, agent in cast.app.agents.items() if agent.context.summary]:
-            active = name == standing.place.step or name in standing.place.finished
+            active = name == standing.place.step or name in standing.place.turn.finished
             if not active or log.tab.is_spent or not (pieces := cast.prompt(standing, name).due_for_summary()):
                 continue
             earlier = standing.summaries.get(name)

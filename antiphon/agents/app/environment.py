@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -30,81 +30,100 @@ def read_variables(folder: Path) -> dict[str, str]:
     return {name: value for name, value in written.items() if value is not None} | dict(os.environ)
 
 
+def expanded(text: str, place: Place, value_of: Callable[[str], str], mistakes: list[Mistake]) -> str:
+    """With each `${NAME}` filled in. One that is malformed is added to `mistakes`."""
+
+    def filled(reference: re.Match[str]) -> str:
+        if (name := reference[1]) is None:
+            return "${"
+        if name.isidentifier():
+            return value_of(name)
+        mistakes.append((place, f"`{reference[0]}` should hold only a variable's name; `$${{` gives `${{`"))
+        return ""
+
+    return REFERENCE.sub(filled, text)
+
+
 def resolve(settings: S, folder: Path, variables: Mapping[str, str]) -> S:
     """A copy to run with. Raises pydantic's `ValidationError`, which names each missing variable or file."""
-    mistakes: list[Mistake] = []
+    resolved = (surroundings := _Surroundings(folder, variables)).fill(settings, ())
+    refuse(surroundings.mistakes)
+    return type(settings).model_validate(resolved)
 
-    def expand(text: str, place: Place) -> str:
-        def value_of(reference: re.Match[str]) -> str:
-            if (name := reference[1]) is None:
-                return "${"
-            if not name.isidentifier():
-                mistakes.append((place, f"`{reference[0]}` should hold only a variable's name; `$${{` gives `${{`"))
-            elif name not in variables:
-                mistakes.append((place, f"the environment variable `{name}` is not set; export it or put it in .env"))
-            return variables.get(name, "")
 
-        return REFERENCE.sub(value_of, text)
+class _Surroundings:
+    def __init__(self, folder: Path, variables: Mapping[str, str]) -> None:
+        self._folder, self._variables = folder, variables
+        self.mistakes: list[Mistake] = []
 
-    def locate(source: str, place: Place) -> str:
-        path = folder / os.path.expanduser(source)  # noqa: PTH111 (Path's own raises on an unknown user)
+    def fill(self, value: Any, place: Place) -> Any:
+        """Settings become a dictionary of the keys that were given."""
+        match value, place:
+            case Recognition(base_url=None) | Synthesis(base_url=None), _:
+                fields, key = self._fields(value, place), "model" if isinstance(value, Recognition) else "voice"
+                return fields | {key: self._model(fields[key], (*place, key))} if fields.get(key) else fields
+            case ToolSettings(untrusted=Untrusted() as confined), _:
+                return self._untrusted(value, confined, place)
+            case Settings(), _:
+                return self._fields(value, place)
+            case dict(), _:
+                return {key: self.fill(each, (*place, key)) for key, each in value.items()}
+            case list(), _:
+                return [self.fill(each, (*place, index)) for index, each in enumerate(value)]
+            case str(), ("models", _, "local"):
+                return self._model(self._text(value, place), place)
+            case str(), ("tools", _, "python" | "prepare"):
+                return self._function(self._text(value, place), place)
+            case str(), _:
+                return self._text(value, place)
+        return value
+
+    def _fields(self, group: Settings, place: Place, without: Iterable[str] = ()) -> dict[str, Any]:
+        wanted = group.model_fields_set.difference(without)
+        return {key: self.fill(each, (*place, key)) for key, each in group if key in wanted}
+
+    def _text(self, text: str, place: Place) -> str:
+        def value_of(name: str) -> str:
+            if name not in self._variables:
+                advice = f"the environment variable `{name}` is not set; export it or put it in .env"
+                self.mistakes.append((place, advice))
+            return self._variables.get(name, "")
+
+        return expanded(text, place, value_of, self.mistakes)
+
+    def _model(self, source: str, place: Place) -> str:
+        """Its absolute path, or else its name on the hub."""
+        path = self._folder / os.path.expanduser(source)  # noqa: PTH111 (Path's own raises on an unknown user)
         if source and os.path.exists(path):  # noqa: PTH110 (Path's own raises on a name that is too long)
             return str(path.resolve())
         if _PATH_LIKE.match(source):
-            mistakes.append((place, f"there is no file or folder {path}"))
+            self.mistakes.append((place, f"there is no file or folder {path}"))
         return source
 
-    def function(reference: str, place: Place) -> Any:
+    def _function(self, reference: str, place: Place) -> Any:
         try:
-            Function(imported := import_function(reference, folder))
+            Function(imported := import_function(reference, self._folder))
         except (ImportError, TypeError) as error:
-            mistakes.append((place, str(error)))
+            self.mistakes.append((place, str(error)))
             return reference
         return imported
 
-    def unimported(tool: ToolSettings, confined: Untrusted, place: Place) -> dict[str, Any]:
+    def _untrusted(self, tool: ToolSettings, confined: Untrusted, place: Place) -> dict[str, Any]:
         named = {key: text for key in ("python", "prepare") if isinstance(text := getattr(tool, key), str)}
-        fields = {key: walk(each, (*place, key)) for key, each in tool if key in tool.model_fields_set - named.keys()}
+        fields = self._fields(tool, place, without=named)
         confined = confined.model_copy(update=fields["untrusted"])
-        for index, path in enumerate(confined.read):
-            if not os.path.exists(folder / path):  # noqa: PTH110
-                mistakes.append(((*place, "untrusted", "read", index), f"there is no file or folder {folder / path}"))
-        fields["untrusted"]["read"] = [str((folder / path).absolute()) for path in confined.read]
+        readable = [self._folder / path for path in confined.read]
+        for index, path in enumerate(readable):
+            if not os.path.exists(path):  # noqa: PTH110
+                self.mistakes.append(((*place, "untrusted", "read", index), f"there is no file or folder {path}"))
+        fields["untrusted"]["read"] = [str(path.absolute()) for path in readable]
         for key, text in named.items():
             try:
-                fields[key] = Unimported(expand(text, (*place, key)), folder, confined)
+                fields[key] = Unimported(self._text(text, (*place, key)), self._folder, confined)
             except ImportError as error:
-                mistakes.append(((*place, key), str(error)))
+                self.mistakes.append(((*place, key), str(error)))
                 continue
             for option in sorted({*fields[key].options} - tool.model_fields_set):
                 advice = f"an untrusted file's own settings are not used; give this tool its `{option}` here"
-                mistakes.append(((*place, key), advice))
+                self.mistakes.append(((*place, key), advice))
         return fields
-
-    def walk_fields(group: Settings, place: Place) -> dict[str, Any]:
-        return {key: walk(each, (*place, key)) for key, each in group if key in group.model_fields_set}
-
-    def walk(value: Any, place: Place) -> Any:
-        match value, place:
-            case Recognition(base_url=None) | Synthesis(base_url=None), _:
-                fields, key = walk_fields(value, place), "model" if isinstance(value, Recognition) else "voice"
-                return fields | {key: locate(fields[key], (*place, key))} if fields.get(key) else fields
-            case ToolSettings(untrusted=Untrusted() as confined), _:
-                return unimported(value, confined, place)
-            case Settings(), _:
-                return walk_fields(value, place)
-            case dict(), _:
-                return {key: walk(each, (*place, key)) for key, each in value.items()}
-            case list(), _:
-                return [walk(each, (*place, index)) for index, each in enumerate(value)]
-            case str(), ("models", _, "local"):
-                return locate(expand(value, place), place)
-            case str(), ("tools", _, "python" | "prepare"):
-                return function(expand(value, place), place)
-            case str(), _:
-                return expand(value, place)
-        return value
-
-    resolved = walk(settings, ())
-    refuse(mistakes)
-    return type(settings).model_validate(resolved)

@@ -27,6 +27,26 @@ class Loop:
         return self.items[len(self.results) - 1] if self.results else None
 
 
+@dataclass
+class Turn:
+    """What the flow has done since the user's message. It settles whether an agent may answer that message, or again."""
+
+    finished: Counter[str] = field(default_factory=Counter)
+    """How many answers each step has given."""
+    handed_to: set[str] = field(default_factory=set)
+    passed_on: set[str] = field(default_factory=set)
+    """The agents that have handed off."""
+    answered: bool = False
+    """The message has been dealt with: by an agent's words, the end of a dialogue or an `ask` step."""
+    replied: bool = False
+    """An agent has spoken, and has not handed off since."""
+    told: bool = False
+    """A `say` step has spoken."""
+    opened: bool = False
+    """The last agent, `ask` or `say` step to finish was a `say` step."""
+    branched: bool = False
+
+
 class Place:
     def __init__(self, app: App) -> None:
         self._app = app
@@ -55,17 +75,10 @@ class Place:
         self.taken = 0
         """The steps since then."""
         self._unread = False
+        """Whether the message has yet to reach a step that reads it."""
         self._has_acted = False
         """Whether this time through, a step has done what should not be done twice."""
-        self._count_afresh()
-
-    def _count_afresh(self) -> None:
-        """Each of these is counted from the user's message."""
-        self.finished: Counter[str] = Counter()
-        self.handed_to: set[str] = set()
-        self._passed_on: set[str] = set()
-        self._answered = self._replied = self._told = self._opened = self._branched = False
-        self.taken = 0
+        self.turn = Turn()
 
     @property
     def agent(self) -> str:
@@ -90,14 +103,15 @@ class Place:
             return False
         if self.loops and not agent.dialogue:
             return False
+        turn = self.turn
         if self._finished_at == self.entered:  # The flow has come round to it.
-            turns = self.finished[self.step] + (self.step in self._passed_on)
+            times = turn.finished[self.step] + (self.step in turn.passed_on)
             # A cycle that a branch closes is meant, and goes on for as long as the user has been told nothing.
-            if turns >= 1 if self._replied or self._told else turns >= 2 and not self._branched:
+            if times >= 1 if turn.replied or turn.told else times >= 2 and not turn.branched:
                 return True
         # The `say` step before a dialogue is its opening line, unless the user is still owed an answer.
-        opened = agent.dialogue and self._answered and self._opened
-        return self.step not in self.handed_to and (not self.message or opened)
+        opened = agent.dialogue and turn.answered and turn.opened
+        return self.step not in turn.handed_to and (not self.message or opened)
 
     def for_a_message(self, copies: Mapping[Call, Call]) -> Self:
         """A copy on which `take` and `go_on` leave this one as it is, with those copies in place of its calls."""
@@ -112,7 +126,7 @@ class Place:
         self.message, self._unread = message, self.step is not None and not self._app._for_runs
         self._has_acted &= self.step is not None
         self.tries = self.tries if self.step in self._app.steps else []
-        self._count_afresh()
+        self.turn, self.taken = Turn(), 0
         self._enter(self.step or self._app.first_step, message.seq)
 
     def go_on(self, rest: UserSaid) -> None:
@@ -126,19 +140,19 @@ class Place:
 
     def start_at(self, step: str | None, seq: int) -> None:
         self.message, self._unread, self.loops = None, False, []
-        self._count_afresh()
+        self.turn, self.taken = Turn(), 0
         self._leave_for(step, seq)
 
     def acted(self, *, replied: bool) -> None:
-        self._answered |= replied
-        self._replied |= replied
+        self.turn.answered |= replied
+        self.turn.replied |= replied
         if (agent := self._app.agents.get(self.step or "")) and agent.reads_message:
             self._unread = False
 
     def hand_to(self, handoff: HandedOff) -> None:
-        self.handed_to.add(handoff.agent)
-        self._passed_on.add(self.step or "")
-        self._replied = False  # "Let me pass you on" is no answer.
+        self.turn.handed_to.add(handoff.agent)
+        self.turn.passed_on.add(self.step or "")
+        self.turn.replied = False  # "Let me pass you on" is no answer.
         self.step, self.entered, self.tries = handoff.agent, handoff.seq, []
 
     def retry(self, event: StepRetried) -> None:
@@ -169,7 +183,7 @@ class Place:
         if event.status == "answered":
             self._note_answer(event.step)
         self._has_acted |= isinstance(step, CallTool | Save | Send)
-        self._branched |= isinstance(step, Branch)
+        self.turn.branched |= isinstance(step, Branch)
         self.led_to, self._finished_at = self._following(event), event.seq
         self._leave_for(self.led_to, event.seq)
         if self.step is None and self._unread and self.message and event.status != "failed":
@@ -181,12 +195,12 @@ class Place:
     def _note_answer(self, name: str) -> None:
         step, agent = self._app.step(name), self._app.agents.get(name)
         self.acted(replied=False)
-        self.finished[name] += 1
-        self._answered |= bool(agent and agent.dialogue) or isinstance(step, Ask)
+        self.turn.finished[name] += 1
+        self.turn.answered |= bool(agent and agent.dialogue) or isinstance(step, Ask)
         self._unread &= not isinstance(step, Ask)
-        self._told |= isinstance(step, Say)
+        self.turn.told |= isinstance(step, Say)
         if agent or isinstance(step, Say | Ask):
-            self._opened = isinstance(step, Say)
+            self.turn.opened = isinstance(step, Say)
 
     def _following(self, event: StepFinished) -> str | None:
         """A pass that runs out goes back to its loop. Going to a loop's `next` leaves it, as a failure leaves all."""

@@ -18,6 +18,10 @@ _FALSE_START_WORDS = 4
 
 Said = UserSaid | AgentSaid | ConfirmationAsked | QuestionCut
 _ASIDE = logged.VarsGiven | logged.Triggered | logged.Dialled | logged.TurnedAway | logged.Receipt
+_OfCall = (
+    logged.ToolChanged | ConfirmationAsked | logged.Decided | logged.QuestionHeard | QuestionCut | logged.QuestionMissed
+)
+_OfStep = StepFinished | logged.HandedOff | logged.StepRetried | logged.Paused | logged.LoopBegun | logged.PassBegun
 
 
 class Move(Enum):
@@ -128,11 +132,8 @@ class Standing:
         What no message changes is shared, so the log is not folded again.
         """
         after, (calls, batches) = copy.copy(self), copies_of(self.open.values())
-        after.dialogue, after.files, after.place = (
-            list(self.dialogue),
-            dict(self.files),
-            self.place.for_a_message(calls),
-        )
+        after.dialogue, after.files = list(self.dialogue), dict(self.files)
+        after.place = self.place.for_a_message(calls)
         if calls:
             after.open = {key: calls[call] for key, call in self.open.items()}
             after.calls = self.calls | {call.request.id: call for call in calls.values()}
@@ -142,73 +143,60 @@ class Standing:
 
     def apply(self, event: Event) -> None:
         self.seq = event.seq
-        begun = self._begun
-        self._begun |= not isinstance(event, _ASIDE)
-        if isinstance(event, UserSaid | logged.ToolChanged):
-            self.files.update((file.name, file) for file in event.files)
-            self.attached += event.files if isinstance(event, UserSaid) else ()
+        if isinstance(event, UserSaid):
+            self._user_said(event)
+        elif isinstance(event, AgentSaid):
+            self._agent_said(event)
+        elif isinstance(event, logged.ToolsRequested):
+            self._requested(event)
+        elif isinstance(event, _OfCall):
+            self._apply_to_call(self.calls[event.call], event)
+        elif isinstance(event, _OfStep):
+            self._apply_to_step(event)
+        else:
+            self._apply_to_session(event)
+        self._begun = self._begun or not isinstance(event, _ASIDE)
+
+    def _apply_to_call(self, call: Call, event: _OfCall) -> None:
         match event:
-            case logged.VarsGiven():
-                self.vars = self.vars | event.vars
-            case logged.Triggered():
-                self.trigger, self.place.step = event.trigger, event.start or self.place.step
-            case logged.Started():
-                self.queued = False
-            case logged.Approached():
-                self._approached(event, begun)
-            case UserSaid() if self.takeover:
-                self.dialogue.append(event)
-                self._unanswered = event
-            case UserSaid():
-                self._user_said(event)
-            case AgentSaid(operator=True):
-                self.dialogue.append(event)
-                self._unanswered = None
-                self.takeover = self.takeover and self.takeover.model_copy(update={"at": event.at})
-                self._seen = event.seq if self.place.step in self.app.agents else self._seen
-            case AgentSaid():
-                self.dialogue.append(event)
-                self.approach = None
-                if event.asks:
-                    self.calls[event.asks].put = True
-                if event.seen is not None:
-                    self._seen = event.seen
-                    self.place.acted(replied=bool(event.text))
-            case logged.ToolsRequested():
-                self._requested(event)
+            case logged.ToolChanged(status="running"):
+                call.started = event.seq
+            case logged.ToolChanged():
+                self.files.update((file.name, file) for file in event.files)
+                self._change(event.vars)
+                self._finish(call, Outcome(event.status, event.result, event.seq, event.value))
             case ConfirmationAsked():
-                call = self.calls[event.call]
                 call.asked, call.put, call.heard = event, True, not event.spoken
                 if event.by == "user" and call.heard:
                     self.dialogue.append(event)
             case logged.QuestionHeard():
-                call = self.calls[event.call]
-                self.dialogue += [call.asked] if call.asked and call.asked.by == "user" and not call.heard else []
+                if call.asked and call.asked.by == "user" and not call.heard:
+                    self.dialogue.append(call.asked)
                 call.heard = True
             case QuestionCut():
-                (call := self.calls[event.call]).cut = event
-                self.dialogue += [event] if event.text and call.request.confirm_by != "operator" else []
+                call.cut = event
+                if event.text and call.request.confirm_by != "operator":
+                    self.dialogue.append(event)
             case logged.QuestionMissed():
-                self.calls[event.call].put, self.calls[event.call].answer = False, None
+                call.put, call.answer = False, None
             case logged.Decided():
-                (call := self.calls[event.call]).decided = event
+                call.decided = event
                 self._return_to(call)
-                self.refused += [call] * call.was_refused
+                if call.was_refused:
+                    self.refused.append(call)
                 if call.was_refused and event.by == "operator":
                     self.vetoed.add((call.request.source, call.request.target, call.request.digest))
-            case logged.ToolChanged(status="running"):
-                self.calls[event.call].started = event.seq
-            case logged.ToolChanged():
-                self._change(event.vars)
-                self._finish(self.calls[event.call], Outcome(event.status, event.result, event.seq, event.value))
-            case logged.HandedOff():
-                self.place.hand_to(event)
+
+    def _apply_to_step(self, event: _OfStep) -> None:
+        match event:
             case StepFinished():
                 self._change(event.vars)
                 self.place.finish(event)
                 self._news = event.seq
                 if event.status == "failed":
                     self._overtake(abandon=True)
+            case logged.HandedOff():
+                self.place.hand_to(event)
             case logged.StepRetried():
                 self.place.retry(event)
                 self._news = event.seq
@@ -219,6 +207,17 @@ class Standing:
             case logged.PassBegun():
                 self.place.begin_pass(event)
                 self.refused = []  # The next item is another matter.
+
+    def _apply_to_session(self, event: Event) -> None:
+        match event:
+            case logged.VarsGiven():
+                self.vars = self.vars | event.vars
+            case logged.Triggered():
+                self.trigger, self.place.step = event.trigger, event.start or self.place.step
+            case logged.Started():
+                self.queued = False
+            case logged.Approached():
+                self._approached(event)
             case logged.TakenOver():
                 self.takeover, self.handback = event, None
                 self._withdraw_questions()
@@ -239,11 +238,11 @@ class Standing:
         if changes:
             self.vars = {name: value for name, value in (self.vars | changes).items() if value is not None}
 
-    def _approached(self, event: logged.Approached, begun: bool) -> None:
+    def _approached(self, event: logged.Approached) -> None:
         self.approach = event
         self._withdraw_questions()
         self._change(event.vars)
-        if event.start or not begun:  # A message alone sets no flow going.
+        if event.start or not self._begun:  # A message alone sets no flow going.
             self.place.start_at(event.start, event.seq)
             self.hushed, self._news = False, event.seq
 
@@ -256,7 +255,27 @@ class Standing:
         if self.place.pause and not self.place.pause.until:
             self.place.begun = None
 
+    def _agent_said(self, said: AgentSaid) -> None:
+        self.dialogue.append(said)
+        if said.operator:
+            self._unanswered = None
+            self.takeover = self.takeover and self.takeover.model_copy(update={"at": said.at})
+            self._seen = said.seq if self.place.step in self.app.agents else self._seen
+            return
+        self.approach = None
+        if said.asks:
+            self.calls[said.asks].put = True
+        if said.seen is not None:
+            self._seen = said.seen
+            self.place.acted(replied=bool(said.text))
+
     def _user_said(self, said: UserSaid) -> None:
+        self.files.update((file.name, file) for file in said.files)
+        self.attached += said.files
+        if self.takeover:
+            self.dialogue.append(said)
+            self._unanswered = said
+            return
         last = self.dialogue[-1] if self.dialogue else None
         cut = isinstance(last, QuestionCut) or (isinstance(last, AgentSaid) and last.interrupted)
         if said.continues and last and cut and len(last.text.split()) <= _FALSE_START_WORDS:
@@ -281,12 +300,11 @@ class Standing:
         self.batches.append(batch := Batch(event, self.calls[event.parent] if event.parent else None))
         if batch.parent:
             batch.parent.batches.append(batch)
-        elif event.step:
-            self._seen, self.hushed = event.seen, False
         else:
             self._seen, self.hushed = event.seen, False
-            self.place.acted(replied=False)
-            self.place.rounds += 1
+            if not event.step:
+                self.place.acted(replied=False)
+                self.place.rounds += 1
         for request in event.calls:
             batch.calls.append(call := Call(request, batch, self.calls[request.twin] if request.twin else None))
             self.calls[request.id] = self.open[request.id] = call

@@ -113,7 +113,7 @@ class Requests:
     def _hand_off(self, offer: Offer) -> str:
         if self._moves:
             return "Error: the conversation has already been passed on"
-        if offer.target in self._standing.place.handed_to:
+        if offer.target in self._standing.place.turn.handed_to:
             return f"Error: `{offer.target}` has already had this message; answer it yourself"
         self._moves.append(HandedOff(agent=offer.target))
         return f"You are now `{offer.target}`. Answer the user's last message."

@@ -1,10 +1,10 @@
 """Fills in each `${NAME}`: from the environment where the app's file wrote it, and else from the company's own."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from antiphon.agents.app.definition import App
+from antiphon.agents.app.environment import expanded
 from antiphon.agents.app.settings import REFERENCE, Mistake, Place, Settings, refuse
 from antiphon.server.confinement.authorship import Authorship, parts
 
@@ -16,20 +16,16 @@ def filled(app: App, authors: Authorship, of_file: Mapping[str, str], of_console
     mistakes, room = list[Mistake](), _MOST_CHARACTERS
 
     def fill(text: str, place: Place) -> str:
-        def value_of(reference: re.Match[str]) -> str:
+        def value_of(name: str) -> str:
             nonlocal room
-            if (name := reference[1]) is None:
-                return "${"
             known = of_file if place in authors.kept or name in authors.shown.get(place, ()) else of_console
-            if not name.isidentifier():
-                mistakes.append((place, f"`{reference[0]}` should hold only a variable's name; `$${{` gives `${{`"))
-            elif name not in known:
-                mistakes.append((place, _missing(name, is_files=reference[0] in authors.text)))
+            if name not in known:
+                mistakes.append((place, _missing(name, is_files=f"${{{name}}}" in authors.text)))
             if (room := room - len(value := known.get(name, ""))) < 0:
                 refuse([(place, f"the app's variables come to more than {_MOST_CHARACTERS:,} characters in all")])
             return value
 
-        return REFERENCE.sub(value_of, text)
+        return expanded(text, place, value_of, mistakes)
 
     def disarm(text: str, place: Place) -> str:
         return text if place in authors.kept else REFERENCE.sub(lambda found: found[0].replace("{", "("), text)
