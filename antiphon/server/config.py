@@ -1,6 +1,7 @@
 """The settings that belong to the host and not to an app, which `server.yaml` holds."""
 
 import ipaddress
+import math
 import re
 from typing import Annotated
 
@@ -103,3 +104,7 @@ class ServerConfig(Settings):
     """The listener for SIP."""
     asterisk: AsteriskHost = AsteriskHost()
     """The listener for Asterisk's AudioSocket."""
+
+    def days_kept(self, own: float | None) -> float:
+        """For an app with that `keep_days`. For ever is infinity."""
+        return min(own or self.keep_days or math.inf, self.max_keep_days or math.inf)

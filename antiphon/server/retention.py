@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import logging
+import math
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 
@@ -54,9 +55,8 @@ class Retention:
 
     def _cutoff(self, db: sa.Connection, company: str, app: str, now: datetime) -> datetime | None:
         """Read for each batch, since a sweep may take hours, and a time that was set by mistake be corrected."""
-        own = ageing.days_of(db, company, app.removesuffix(SUFFIX)) or self._config.keep_days
-        days = min(filter(None, (own, self._config.max_keep_days)), default=None)
-        return now - timedelta(days=days) if days else None
+        days = self._config.days_kept(ageing.days_of(db, company, app.removesuffix(SUFFIX)))
+        return now - timedelta(days=days) if math.isfinite(days) else None
 
     async def _sweep_sessions(self, reader: Reader, archive: Archive, app: str, now: datetime) -> None:
         loop, company, after, deleted = asyncio.get_running_loop(), archive.company, None, 0

@@ -96,6 +96,24 @@ async def test_an_apps_latest_time_holds_after_it_is_deleted_and_for_its_drafts(
     assert [len(await left_after(api.running.server, days)) for days in (9, 11)] == [2, 0]
 
 
+async def test_a_key_that_may_not_delete_conversations_cannot_shorten_their_time(serve):
+    api = await connect(serve, shop(), config={"keep_days": 20})
+    key = (await api("POST", "/keys", 201, json={"name": "deploy", "scopes": ["build"]}))["key"]
+    builder = {"headers": {"Authorization": f"Bearer {key}"}}
+    await api("POST", "/apps", 201, json={"definition": PLAIN | {"keep_days": 1}}, **builder)
+    await api("PUT", "/apps/plain", json={"definition": PLAIN | {"keep_days": 30}}, **builder)
+    await (await api.running.server.session("plain")).wait()
+
+    assert "`talk`" in (await api("PUT", "/apps/plain", 403, json={"definition": PLAIN}, **builder))["message"]
+    await api("POST", "/apps/plain/versions/1/restore", 403, **builder)
+    await api("DELETE", "/apps/plain", 204, **builder)
+    await api("POST", "/apps", 403, json={"definition": PLAIN | {"keep_days": 1}}, **builder)
+    assert len(await left_after(api.running.server, 29)) == 1
+
+    await api("POST", "/apps", 201, json={"definition": PLAIN | {"keep_days": 1}})
+    assert await left_after(api.running.server, 29) == set()
+
+
 @pytest.mark.parametrize("db", ["sqlite", "postgresql"], indirect=True)
 async def test_what_still_waits_is_kept_until_it_is_over(serve, receiver, monkeypatch):
     monkeypatch.setattr(ageing, "BATCH", 2)

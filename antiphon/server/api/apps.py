@@ -137,13 +137,11 @@ class AppsApi:
 
     async def create_app(self, request: web.Request, body: NewApp) -> WholeApp:
         """Make an app, which runs at once."""
-        author, definition = caller_of(request).name, await _definition_in(body)
-        app = await self._apps.publish(definition, author, is_new=True, note=body.note, layout=body.layout)
-        return await self.whole(request, app)
+        return await self.publish(request, await _definition_in(body), is_new=True, note=body.note, layout=body.layout)
 
     async def read_app(self, request: web.Request) -> WholeApp:
         """Read an app as it runs."""
-        return await self.whole(request, await self._apps.one(request.match_info["app"]))
+        return await self._whole(request, await self._apps.one(request.match_info["app"]))
 
     async def change_app(self, request: web.Request, body: ChangedApp) -> WholeApp:
         """Publish the next version of an app, which runs at once.
@@ -151,9 +149,8 @@ class AppsApi:
         A conversation in progress keeps its agents and steps, and takes the new tools, models and channels.
         """
         await self._apps.one(request.match_info["app"])
-        author, definition = caller_of(request).name, named(request, await _definition_in(body))
-        given = body.model_dump(include={"note", "layout", "after"})
-        return await self.whole(request, await self._apps.publish(definition, author, is_new=False, **given))
+        definition, given = named(request, await _definition_in(body)), body.model_dump(include={"note", "layout"})
+        return await self.publish(request, definition, is_new=False, after=body.after, **given)
 
     async def delete_app(self, request: web.Request) -> web.Response:
         """Delete an app, with its versions, its knowledge and its store.
@@ -184,7 +181,12 @@ class AppsApi:
         await self._apps.forget_conflicts(request.match_info["app"])
         return web.Response(status=204)
 
-    async def whole(self, request: web.Request, app: StoredApp) -> WholeApp:
+    async def publish(self, request: web.Request, definition: Json, **options: Any) -> WholeApp:
+        caller = caller_of(request)
+        app = await self._apps.publish(definition, caller.name, may_delete="talk" in caller.scopes, **options)
+        return await self._whole(request, app)
+
+    async def _whole(self, request: web.Request, app: StoredApp) -> WholeApp:
         prepared = deployment.prepared if (deployment := self._apps.deployments.get(app.name)) else None
         own = {"definition": app.live.definition, "layout": app.layout, "conflicts": app.conflicts}
         warnings = listed(await self._apps.warnings(prepared)) if prepared else []

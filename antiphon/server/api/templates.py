@@ -8,7 +8,6 @@ from pydantic import Field
 
 from antiphon.agents.app.settings import suggestion
 from antiphon.agents.errors import AntiphonError
-from antiphon.server.api.access import caller_of
 from antiphon.server.api.apps import AppsApi, WholeApp
 from antiphon.server.api.bodies import Answer, Given, Mistake
 from antiphon.server.api.operations import Operation
@@ -101,11 +100,10 @@ class TemplatesApi:
         Its secrets become new variables, and its sample documents are uploaded to its knowledge base.
         """
         made, note = await self._checked(request, body), f"From the template {request.match_info['template']}"
-        author, variables = caller_of(request).name, _variables(made)
-        app = await self._apps.publish(made.definition, author, is_new=True, note=note, variables=variables)
+        app = await self._shown.publish(request, made.definition, is_new=True, note=note, variables=_variables(made))
         for (base, name), text in made.documents.items():
             await self._apps.library(app.name).bases[base].upload(name, text.encode())
-        return await self._shown.whole(request, app)
+        return app
 
     async def _checked(self, request: web.Request, body: TemplateAnswers) -> Made:
         templates, name = await asyncio.to_thread(offers), request.match_info["template"]

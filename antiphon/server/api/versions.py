@@ -9,7 +9,6 @@ from aiohttp import hdrs, web
 from pydantic import Field
 
 from antiphon.agents.errors import AntiphonError
-from antiphon.server.api.access import caller_of
 from antiphon.server.api.apps import AppsApi, WholeApp
 from antiphon.server.api.bodies import Answer, Given, PageSize
 from antiphon.server.api.operations import YAML, Operation
@@ -110,9 +109,8 @@ class VersionsApi:
 
     async def restore_version(self, request: web.Request) -> WholeApp:
         """Publish an earlier version again, as the next."""
-        version, author = await self._version(request), caller_of(request).name
-        app = await self._apps.publish(version.definition, author, is_new=False, note=f"Version {version.number} again")
-        return await self._api.whole(request, app)
+        version = await self._version(request)
+        return await self._api.publish(request, version.definition, is_new=False, note=f"Version {version.number} again")
 
     async def _version(self, request: web.Request, number: str | None = None) -> Revision:
         app, number = await self._apps.one(request.match_info["app"]), number or request.match_info["number"]

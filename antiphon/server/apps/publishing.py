@@ -19,6 +19,7 @@ from antiphon.server.apps.merging import same
 from antiphon.server.apps.running import RunningApps
 from antiphon.server.confinement.preparing import Prepared
 from antiphon.server.database import apps as rows
+from antiphon.server.database.ageing import days_of
 from antiphon.server.database.apps import Revision, StoredApp, Variable
 from antiphon.server.database.stamps import OvertakenError
 from antiphon.server.expiry import end_waiting
@@ -64,6 +65,7 @@ class Apps(RunningApps):
         author: str,
         *,
         is_new: bool,
+        may_delete: bool = False,
         note: str = "",
         layout: Json | None = None,
         after: int | None = None,
@@ -75,6 +77,9 @@ class Apps(RunningApps):
         if self._over_own_file(was, definition)[1]:
             cause = f"This node has another version of the file of `{name}` than the node that started last"
             raise AntiphonError("version_conflict", f"{cause}, and the edit is where they differ. Try again later.")
+        if not may_delete and await self._would_delete_sooner(name, prepared.written.keep_days):
+            message = "Keeping an app's conversations for less time deletes them, so it needs the scope `talk`."
+            raise AntiphonError("forbidden", message)
         layout = (was.layout if was else {}) if layout is None else layout
         definition, typed = without_secrets(definition, prepared.written, await self._taken(name, variables))
         variables = [*variables, *(Variable(key, value, secret=True) for key, value in typed.items())]
@@ -167,6 +172,13 @@ class Apps(RunningApps):
             by = was.live.author or "its file"
             raise AntiphonError("version_conflict", f"Version {was.live.number} has come from {by} since {after}.")
         return was
+
+    async def _would_delete_sooner(self, name: str, keep_days: float | None) -> bool:
+        """Also those of a deleted app of that name."""
+        company, store, days_kept = self._archive.company, self._archive.store, self._host.config.days_kept
+        if days_kept(keep_days) >= days_kept(await store.run(lambda db: days_of(db, company, name))):
+            return False
+        return bool(await store.list_sessions(company, app=name, user=None, before=None, limit=1))
 
     async def _taken(self, name: str, more: Sequence[Variable]) -> dict[str, str | None]:
         known = [*await self.variables.stored(), *(await self.variables.opened()).values(), *more]
