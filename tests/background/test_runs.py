@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import gc
+import signal
 import threading
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from antiphon import Agent, App, Server, tool
 from antiphon.agents.events import Started
 from antiphon.server.background import dispatch
+from antiphon.server.queue import BEAT_S, feeding
 from antiphon.testing import ScriptedModel
 from tests.agents.scenes import calling, payments, results
 from tests.apps import dialogue, shop
@@ -138,6 +140,19 @@ async def test_a_job_that_is_handed_to_a_server_as_it_dies_is_left_for_the_next(
     api.running.server._archive.store.queue._child.process._transport.get_pipe_transport(1).close()
 
     assert (await api.run(await api.submit()))["status"] == "done"
+
+
+async def test_a_queues_process_that_has_frozen_is_replaced(api, monkeypatch):
+    monkeypatch.setattr(feeding, "SILENCE_S", BEAT_S + 1)
+    pay, paid = payments(confirm=False)
+    api = await api(paying(pay))
+    queue = api.running.server._archive.store.queue
+    await eventually(lambda: queue._child and not queue.pending)
+
+    (frozen := queue._child.process).send_signal(signal.SIGSTOP)
+    assert await frozen.wait() == -signal.SIGKILL
+
+    assert ((await api.run(await api.submit(5)))["status"], paid) == ("done", [5])
 
 
 async def test_runs_at_once_lose_no_change_to_a_stored_key(api):

@@ -9,6 +9,6 @@ NAME, SCHEMA = "antiphon", "antiphon_queue"
 RUNS, DELIVERIES = "runs", "deliveries"
 """The two queues. Each has the workflow of its own name, and schedules' ticks go with the deliveries."""
 BEAT_S = 2.0
-"""How often a node tells its worker which queues to work, and so that it is alive."""
+"""How often a worker shows its server that it is alive, and a node tells its worker which queues to work."""
 SILENCE_S = 15
-"""How long a frozen worker, or the worker of a frozen server, may keep its jobs from the other nodes."""
+"""How long a frozen worker, or the worker of a frozen server, may keep its jobs."""

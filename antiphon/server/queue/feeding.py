@@ -21,7 +21,7 @@ from antiphon.agents.store import Job
 from antiphon.agents.tasks import Tasks
 from antiphon.server.database.failing import failure
 from antiphon.server.nodes.node import Node
-from antiphon.server.queue import DELIVERIES, NAME, RUNS, SCHEMA
+from antiphon.server.queue import DELIVERIES, NAME, RUNS, SCHEMA, SILENCE_S
 from antiphon.server.queue.share import Share
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 5
 _AFTER_FAULT_S, _AFTER_BUG_S = 5, 30
 _LOOK_S = _WIND_UP_S = 5
+_START_S = 120
 _TOPIC = "queue"
 
 Handler = Callable[[Json], Awaitable[float | None]]
@@ -207,12 +208,17 @@ class Queue:
             self._tell(self._settings)
             self._pass_on_share()
             self._tell_schedules(*self._schedules)
-            async for line in child.stdout:
-                if message := json.loads(line):
-                    self._take(jobs, **message)
-                else:
-                    self.pending, worked = False, True
-            return worked, await child.process.wait()
+            async with asyncio.timeout(_START_S) as silence:
+                async for line in child.stdout:
+                    silence.reschedule(asyncio.get_running_loop().time() + SILENCE_S)
+                    if message := json.loads(line):
+                        self._take(jobs, **message)
+                    elif message is not None:  # Null is only a beat.
+                        self.pending, worked = False, True
+                return worked, await child.process.wait()
+        except TimeoutError:
+            log.error("The queue's process does not answer")
+            return worked, 1
         finally:
             self._child = None
             await asyncio.gather(child.stop(), jobs.close())

@@ -1,6 +1,7 @@
 """The process in which DBOS runs. It hands each job to the server as a line of JSON, and waits for the answer."""
 
 import asyncio
+import contextlib
 import itertools
 import json
 import os
@@ -128,6 +129,13 @@ def _keep_recovering(peer: presence.Peer) -> None:
     os._exit(1)
 
 
+def _keep_beating() -> None:
+    with contextlib.suppress(BrokenPipeError):  # The server has gone, which `_listen` acts on.
+        while True:
+            _server.write(b"null\n")
+            time.sleep(BEAT_S)
+
+
 def _keep_sweeping() -> None:
     while True:
         done = DBOS.list_workflows(status="SUCCESS", limit=_SWEEP_JOBS, load_input=False, load_output=False)
@@ -228,7 +236,8 @@ if __name__ == "__main__":
     threading.excepthook = _end
     try:
         given = json.loads(sys.stdin.buffer.readline() or "null")
-        threading.Thread(target=_listen, daemon=True).start()
+        for chore in (_listen, _keep_beating):
+            threading.Thread(target=chore, daemon=True).start()
         if given:
             _work(given)
     except Exception:
