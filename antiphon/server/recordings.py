@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _NAME = re.compile(r"([0-9]{13})-([0-9]{10})\.wav")
 _DAY_S, _SWEEP_EVERY_S, _CLOSE_S = 86_400, 600, 5
+_MOVED_S, _LOOK_S = 30, 0.5
 MOVE_EVERY_S = 30
 LEFT_S = 30
 """Another node may share the folder, and writes to the file of a call in progress far more often than this."""
@@ -89,6 +90,15 @@ class Recordings:
             keys = await self.store.run(lambda db: ledger.keys_of(db, self._company, session_id))
             paths |= {self._folder.parent / key for key in keys}
         return [each for each in _named(paths) if each.expires_at > datetime.now(UTC)]
+
+    async def wait_for_storage(self, session_id: str) -> None:
+        """Until every node can play its recordings; or for a while, since the node that has one may be gone."""
+        if storage := self.store.storage:
+            with contextlib.suppress(TimeoutError, AntiphonError):  # A failure has been logged.
+                async with asyncio.timeout(_MOVED_S):
+                    for each in await self.of(session_id):
+                        while not await storage.objects.has(each.key):  # noqa: ASYNC110 (another node may move it)
+                            await asyncio.sleep(_LOOK_S)
 
     async def delete(self, session_id: str) -> None:
         """From the folder. Those in the storage go with the session's row."""

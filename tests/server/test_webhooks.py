@@ -2,11 +2,14 @@
 
 import asyncio
 import contextlib
+from unittest import mock
 
 import pytest
 
 from antiphon import Agent, App, Server, tool
+from antiphon.server import recordings
 from antiphon.server.background import dispatch
+from antiphon.server.storage import ledger
 from antiphon.testing import ScriptedModel
 from tests.agents.scenes import calling, payments
 from tests.apps import ask, shop
@@ -74,6 +77,22 @@ async def test_it_waits_for_a_tool_that_outlives_the_session(db, receiver):
         may_finish.set()
 
         assert (await receiver.next())["data"]["events"][-1]["status"] == "done"
+
+
+async def test_it_waits_for_a_recording_that_another_node_has_yet_to_store(db, receiver, tmp_path, monkeypatch):
+    monkeypatch.setattr(recordings, "_LOOK_S", 0.01)
+    config = {"storage": {"folder": str(tmp_path / "kept")}, "recordings": str(tmp_path / "calls")}
+    async with Server([shop(webhook=receiver.settings)], db=db, config=config) as server:
+        store, session = server._archive.store, (await server.session("shop"))._session
+        key = f"default/{session.id}/1700000000000-4000000000.wav"
+        await store.run(lambda db: ledger.give(db, key, session.id))  # As a call's node does when it begins.
+        with mock.patch.object(store.storage.objects, "has", wraps=store.storage.objects.has) as looks:
+            await session.end("hung_up")
+            await eventually(lambda: looks.call_count > 1 or receiver.ids)
+        assert not receiver.ids
+
+        await store.storage.objects.put(key, b"RIFF")
+        assert [each["id"] for each in (await receiver.next())["data"]["recordings"]] == ["1700000000000"]
 
 
 async def test_a_tool_that_a_restart_cut_off_is_reported_as_unknown(db, receiver, monkeypatch):

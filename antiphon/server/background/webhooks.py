@@ -41,6 +41,7 @@ class Webhooks:
         await session.settle()
         while session.id in served.calls:  # noqa: ASYNC110 (its recording is being closed)
             await asyncio.sleep(_HANG_UP_S)
+        await self._archive.recordings.wait_for_storage(session.id)
         transcript = await self._archive.transcript(session.id)
         message_id = _id("ended", session, event) if session.log.standing.is_run else f"ended_{session.id}"
         return await self._post(served.app.webhook, message_id, "session.ended", event, transcript)

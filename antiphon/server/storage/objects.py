@@ -49,6 +49,11 @@ class Objects:
         with _faults_named(missing_ok=True):
             return await asyncio.to_thread(bytes, await (await self._store.get_async(key)).bytes_async())
 
+    async def has(self, key: str) -> bool:
+        with _faults_named(), contextlib.suppress(FileNotFoundError):
+            return bool(await self._store.head_async(key))
+        return False
+
     async def size(self, key: str) -> int:
         with _faults_named(missing_ok=True):
             return (await self._store.head_async(key))["size"]
