@@ -1,6 +1,7 @@
 """Reads the apps and the settings that a server is given, and names their mistakes."""
 
 import contextlib
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -37,12 +38,16 @@ def read_config(config: Mapping[str, Any] | str | Path | None) -> ServerConfig:
             written, folder = ServerConfig.model_validate(dict(config or {})), Path()
     with _mistakes_named():
         resolved = resolve(written, folder, read_variables(folder))
-    if (storage := resolved.storage) and storage.folder:
-        storage = storage.model_copy(update={"folder": str((folder / storage.folder).absolute())})
-    recordings = (folder / resolved.recordings).absolute()
-    if storage and storage.folder and Path(storage.folder).resolve() == recordings.resolve():
-        raise AntiphonError("bad_settings", "storage.folder: should not be the folder of `recordings`")
+    recordings, storage = located(folder, resolved.recordings), resolved.storage
+    if storage and storage.folder:
+        if (kept := located(folder, storage.folder)).resolve() == recordings.resolve():
+            raise AntiphonError("bad_settings", "storage.folder: should not be the folder of `recordings`")
+        storage = storage.model_copy(update={"folder": str(kept)})
     return resolved.model_copy(update={"recordings": str(recordings), "storage": storage})
+
+
+def located(folder: Path, path: str) -> Path:
+    return (folder / os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's own raises on an unknown user)
 
 
 @contextlib.contextmanager

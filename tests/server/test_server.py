@@ -10,6 +10,7 @@ from aiohttp.test_utils import TestClient, TestServer
 from blockbuster import blockbuster_ctx
 
 from antiphon import Agent, AntiphonError, Server
+from antiphon.server.given import read_config
 from antiphon.testing import ScriptedModel, ScriptedRecogniser
 from antiphon.voice.whisper.recogniser import Whisper
 from tests.apps import ask, scripted_speech, shop, transcript
@@ -102,6 +103,13 @@ async def test_a_bad_setting_is_named(db, options, cause):
     with pytest.raises(AntiphonError, match=cause):
         async with Server([shop()], **{"db": db} | options):
             pass
+
+
+def test_the_hosts_folders_may_be_under_its_users_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    config = read_config({"recordings": "~/calls", "storage": {"folder": "~/kept"}})
+
+    assert (config.recordings, config.storage.folder) == (f"{tmp_path}/calls", f"{tmp_path}/kept")
 
 
 def test_the_server_does_not_import_what_its_workers_run():

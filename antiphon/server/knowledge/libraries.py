@@ -22,6 +22,7 @@ from antiphon.agents.knowledge.library import Found, Question
 from antiphon.agents.tasks import Tasks
 from antiphon.server.database.shelf import TOPIC, Shelf
 from antiphon.server.database.store import SqlStore
+from antiphon.server.given import located
 from antiphon.server.knowledge.base import Base
 from antiphon.server.knowledge.folders import Folders
 from antiphon.server.knowledge.veil import Veil
@@ -107,7 +108,7 @@ class Libraries:
             return endpoint
         source = ENGLISH_MODEL if language == "en" else MULTILINGUAL_MODEL
         if wanted.local:
-            folder = await asyncio.to_thread(_located, app, wanted.local)
+            folder = await asyncio.to_thread(located, app._folder, wanted.local)
             source = str(folder) if await asyncio.to_thread(os.path.exists, folder) else wanted.local
         async with self._loading:
             if source not in self._local:
@@ -115,13 +116,9 @@ class Libraries:
         return self._local[source]
 
 
-def _located(app: App, path: str) -> Path:
-    return (app._folder / os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's own raises on an unknown user)
-
-
 def _roots(app: App, base: str) -> list[Path]:
     """A mistyped path or a missing mount stops the start, or all that had been indexed from it would be deleted."""
-    roots = [_located(app, path) for path in app.knowledge[base].paths]
+    roots = [located(app._folder, path) for path in app.knowledge[base].paths]
     if absent := next((root for root in roots if not os.path.exists(root)), None):  # noqa: PTH110
         raise AntiphonError("bad_settings", f"knowledge.{base}.paths: there is no file or folder {absent}")
     return roots
