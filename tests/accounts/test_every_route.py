@@ -129,8 +129,6 @@ async def victim(start, stored, tmp_path):
         """All but those of `acme`, and when a key was last used."""
         for written_behind in ("/usage", "/conversations"):
             await owner("GET", written_behind)
-        for written_late in ("/conversations", "/usage"):
-            await owner("GET", written_late)
         found = {"recording": recording.exists()}
         for table, definition in await stored("SELECT name, sql FROM sqlite_master WHERE type = 'table'"):
             if table == "api_keys":

@@ -173,7 +173,11 @@ async def test_mail_that_is_too_large_or_unreadable_says_so_and_holds_up_no_othe
 async def test_the_other_kinds_of_connection(watching, inbox, stored, tls):
     await watching(port=inbox.dovecot.port, tls=tls)
 
-    [login] = [line for line in (inbox.dovecot.folder / "log").read_text().splitlines() if f"=<{inbox.user}>" in line]
+    def logins():
+        return [line for line in (inbox.dovecot.folder / "log").read_text().splitlines() if f"=<{inbox.user}>" in line]
+
+    await eventually(logins)  # Another process of Dovecot's writes the log.
+    [login] = logins()
     assert (" TLS" in login) == (tls == "starttls")
 
 
@@ -183,32 +187,38 @@ async def test_a_password_and_a_folder_beyond_ascii(watching, new_inbox):
     await watching(**abroad.settings, folder="Счета 2027")
 
 
-async def test_each_lasting_fault_is_logged_once_and_without_the_password(serve, inbox, caplog, no_worker, monkeypatch):
+async def test_each_lasting_fault_is_logged_without_the_password(serve, inbox, caplog, no_worker):
     caplog.set_level(logging.DEBUG)
-    monkeypatch.setattr(mailbox, "SILENCE_S", 1)
-    calls = []
-    async with await asyncio.start_server(lambda _, writer: calls.append(writer), "127.0.0.1", 0) as silent:
-        faults = {
-            "Check `username` and `password`": {"password": "wrong horse"},
-            "self-signed certificate": {"ca_file": None},
-            "self-signed": {"ca_file": None, "tls": "starttls", "port": inbox.dovecot.port},
-            "Hostname mismatch": {"host": "localhost"},
-            "`ca_file` cannot be read": {"ca_file": "absent.pem"},
-            "doesn't exist": {"folder": "Absent"},
-            "did not answer in time": {"port": silent.sockets[0].getsockname()[1]},
-        }
-        running = await serve(
-            echoing(**{f"t{n}": {"imap": inbox.settings | each} for n, each in enumerate(faults.values())})
-        )
-        await eventually(lambda: len(errors(caplog)) >= len(faults) and len(calls) > 1)
-        await running.stop()
-        for each in calls:
-            each.close()
+    faults = {
+        "Check `username` and `password`": {"password": "wrong horse"},
+        "self-signed certificate": {"ca_file": None},
+        "self-signed": {"ca_file": None, "tls": "starttls", "port": inbox.dovecot.port},
+        "Hostname mismatch": {"host": "localhost"},
+        "`ca_file` cannot be read": {"ca_file": "absent.pem"},
+        "doesn't exist": {"folder": "Absent"},
+    }
+    triggers = {f"t{number}": {"imap": inbox.settings | each} for number, each in enumerate(faults.values())}
+    running = await serve(echoing(**triggers))
+    await eventually(lambda: len(errors(caplog)) >= len(faults))
+    await running.stop()
 
     for line, cause in zip(sorted(errors(caplog)), faults, strict=True):
         assert cause in line
     assert "wrong horse" not in caplog.text
     assert PASSWORD.split()[1].strip('"') not in caplog.text
+
+
+async def test_a_silent_server_is_logged_once_and_keeps_no_thread(serve, inbox, caplog, no_worker, monkeypatch):
+    monkeypatch.setattr(mailbox, "SILENCE_S", 0.05)
+    calls = []
+    async with await asyncio.start_server(lambda _, writer: calls.append(writer), "127.0.0.1", 0) as silent:
+        running = await serve(echoing(desk={"imap": inbox.settings | {"port": silent.sockets[0].getsockname()[1]}}))
+        await eventually(lambda: len(calls) > 2)
+        await running.stop()
+        for each in calls:
+            each.close()
+
+    assert ["did not answer in time" in line for line in errors(caplog)] == [True]
     await eventually(lambda: all(each.name != "mail" for each in threading.enumerate()))
 
 

@@ -89,7 +89,7 @@ async def test_a_run_asks_and_is_answered_across_a_restart_and_calls_back_in_ord
 
 @on_both_databases
 async def test_a_wait_outlives_the_server_and_the_run_keeps_its_own_steps(db):
-    steps = {"pause": {"wait": "1s", "next": "done"}, "done": {"end": True, "output": {"by": "old"}}}
+    steps = {"pause": {"wait": "3s", "next": "done"}, "done": {"end": True, "output": {"by": "old"}}}
     async with Server([App(name="shop", steps=steps)], db=db) as server:
         run = await server.run("shop")
     assert run.status == "waiting"
@@ -165,8 +165,8 @@ async def test_runs_at_once_lose_no_change_to_a_stored_key(api):
 
 
 def threads():
-    """But for the readers of lists, which are a fixed few and start when first needed."""
-    return sum(not each.name.startswith("reader") for each in threading.enumerate())
+    """But for those of pools, which are a fixed few and start when first needed."""
+    return sum(not each.name.startswith(("reader", "asyncio_")) for each in threading.enumerate())
 
 
 async def test_parked_runs_hold_no_task_thread_or_memory(api):

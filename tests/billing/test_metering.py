@@ -104,7 +104,7 @@ async def test_sub_agents_judges_and_summaries_are_metered(api):
     await api.say(session := await api.open(), "Settle up")
     await api.say(session, "That would be lovely")
     await api.say(session, "Thanks")
-    await eventually(lambda: any("Summarise" in each.messages[0]["content"] for each in model.requests), 5)
+    await eventually(lambda: any("Summarise" in each.messages[0]["content"] for each in model.requests))
 
     asked = await requests_of(api, session, "agent", "purpose")
     assert set(asked) == {("clerk", "reply"), ("expert", "subagent"), ("clerk", "judge"), ("clerk", "summary")}
