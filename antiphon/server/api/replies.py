@@ -43,7 +43,9 @@ async def _events(session: Session, first: int) -> AsyncGenerator[bytes]:
     """The reply goes on if their reader leaves."""
     async with contextlib.aclosing(_following(session, first)) as frames:
         async for frame in frames:
-            yield streams.event(dict(frame)["type"], frame.model_dump_json(ensure_ascii=True)) if frame else streams.LULL
+            yield (
+                streams.event(dict(frame)["type"], frame.model_dump_json(ensure_ascii=True)) if frame else streams.LULL
+            )
 
 
 async def _following(session: Session, first: int) -> AsyncGenerator[wire.Frame | None]:

@@ -110,7 +110,9 @@ class VersionsApi:
     async def restore_version(self, request: web.Request) -> WholeApp:
         """Publish an earlier version again, as the next."""
         version = await self._version(request)
-        return await self._api.publish(request, version.definition, is_new=False, note=f"Version {version.number} again")
+        return await self._api.publish(
+            request, version.definition, is_new=False, note=f"Version {version.number} again"
+        )
 
     async def _version(self, request: web.Request, number: str | None = None) -> Revision:
         app, number = await self._apps.one(request.match_info["app"]), number or request.match_info["number"]
