@@ -4,6 +4,8 @@ import asyncio
 import json
 import os
 import signal
+import subprocess
+import sys
 
 import aiohttp
 import pytest
@@ -153,3 +155,30 @@ async def test_sigterm_lets_a_reply_finish_and_a_second_one_stops_the_server(tmp
         await asyncio.gather(*(client.socket.close() for client in clients))
         os.kill(process.pid, signal.SIGTERM)
         assert await asyncio.wait_for(process.wait(), 30) == 0
+
+
+SIGNALLED_THRICE = """
+import asyncio, signal
+from antiphon.server.cli.serving import run_until_signalled
+
+async def close():
+    signal.raise_signal(signal.SIGTERM)
+    while signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        await asyncio.sleep(0)
+    print("still closing", flush=True)
+    signal.raise_signal(signal.SIGTERM)
+
+async def work(closing):
+    closing.push_async_callback(close)
+    signal.raise_signal(signal.SIGTERM)
+    await asyncio.Future()
+
+run_until_signalled(work)
+"""
+
+
+def test_a_signal_does_not_cut_the_closing_short_but_the_next_one_kills():
+    ended = subprocess.run([sys.executable, "-c", SIGNALLED_THRICE], capture_output=True, text=True, check=False)
+
+    assert (ended.stdout, ended.returncode) == ("still closing\n", -signal.SIGTERM)
+    assert "Another signal kills it" in ended.stderr

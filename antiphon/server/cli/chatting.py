@@ -19,13 +19,13 @@ def chat(app: App, db: str | None, session_id: str | None) -> None:
 
     server = Server([app], db=db or "sqlite://", preload_speech=False)
 
-    async def run() -> None:
-        async with server:
-            await server.ready()
-            async with server._private_socket(app.name, session_id) as (url, session, token):
-                await _converse(Conversation(url, session=session, token=token), "--session {session}" if db else "")
+    async def run(closing: contextlib.AsyncExitStack) -> None:
+        await closing.enter_async_context(server)
+        await server.ready()
+        async with server._private_socket(app.name, session_id) as (url, session, token):
+            await _converse(Conversation(url, session=session, token=token), "--session {session}" if db else "")
 
-    run_until_signalled(run())
+    run_until_signalled(run)
 
 
 def chat_remotely(url: str, session: str | None, token: str | None, user_token: str | None) -> None:
