@@ -66,14 +66,14 @@ async def test_whatever_a_kill_cuts_off_is_answered_once_after_the_restart(fresh
     await process.wait()
     await away.say("Hello")
     fresh.telegram._faults.clear()
-    endpoint.answers[:] = [saying("After.")] * 3
+    endpoint.answers[:] = [saying("After.")] * 4  # One may go to a request that was sent just before the kill.
 
     await start()
 
     assert await fresh.whatsapp.deliver(body) == 200
     people = throttled, mid_reply, away, just_stored
     assert [text_of(await each.next()) for each in people] == ["Later.", "After.", "After.", "After."]
-    endpoint.answers += [saying("Last.")] * 5
+    endpoint.answers[:] = [saying("Last.")] * 5
     for person in (in_flight, *people):
         await person.say("More")
     assert [text_of(await each.next()) for each in (in_flight, *people)] == ["Last."] * 5
