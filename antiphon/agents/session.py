@@ -139,6 +139,9 @@ class Session:
 
     async def take(self, said: UserSaid, draft: Draft | None) -> UserSaid:
         """As `accept`, for a message that has been checked."""
+        if not draft and self._awaits_hold_for(said):
+            with self.log.witness.at_work():
+                self._offer(draft := self.draft(said))  # The model works while the hold is taken.
         await self._in_turn(self._accept(said, draft))
         return self.log.messages[said.id]
 
@@ -278,6 +281,11 @@ class Session:
     def _is_due(self) -> bool:
         return bool(self._is_moving or self._actions.due or self._overdue())
 
+    def _awaits_hold_for(self, said: UserSaid) -> bool:
+        """Whether, as far as this server knows, nothing else stands between that message and its reply."""
+        is_new = said.id not in self.log.messages and not (self.ended or self._standing.is_run)
+        return is_new and self.idle and not (self.log.hold.mine or self._wanting_floor)
+
     def _notice_others(self, events: Sequence[Event]) -> None:
         for event in events if self.log.hold.shared else ():
             if isinstance(event, AgentSaid) and event.operator:
@@ -376,7 +384,7 @@ class Session:
             await asyncio.sleep(_STORAGE_RETRY_S)
 
     def _offer(self, draft: Draft | None) -> None:
-        if self._offered:
+        if self._offered and self._offered is not draft:
             self._offered.stop()
         self._offered = draft
 

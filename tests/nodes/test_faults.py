@@ -205,7 +205,7 @@ async def test_a_client_sends_its_message_again_while_the_holder_does_not_answer
 async def test_a_message_sent_to_two_nodes_does_not_cut_off_its_own_answer(two, db, monkeypatch):
     """The second has looked just before it was stored, and asks for silence after the first words."""
     rest, late = asyncio.Event(), []
-    a, b = await two(shop(ScriptedModel(["It begins", rest, " and ends."])))
+    a, b = await two(shop(ScriptedModel(lambda _: ["It begins", rest, " and ends."])))
     client = await a.running.connect()
     await client.next("idle")
     await until(lambda: sql(db, f"UPDATE sessions SET holder = {node_of(a).id} WHERE holder IS NULL RETURNING 1"))

@@ -48,6 +48,12 @@ async def sql(db, query):
         return await cursor.fetchall() if cursor.description else None
 
 
+async def released(db):
+    async with asyncio.timeout(30):
+        while await sql(db, "SELECT holder FROM sessions") != [(None,)]:  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+
+
 async def test_a_conversation_goes_back_and_forth_between_nodes_and_an_idle_one_is_held_by_neither(two, db):
     a, b = await two(shop(greeting="Hello."))
     first = await a.running.connect()
@@ -61,9 +67,23 @@ async def test_a_conversation_goes_back_and_forth_between_nodes_and_an_idle_one_
 
     turns = [pair for text in ("One", "Two", "Three") for pair in (("user", text), ("agent", f"You said: {text}"))]
     assert said(first.frames) == said(second.frames) == [("agent", "Hello."), *turns]
-    async with asyncio.timeout(30):
-        while await sql(db, "SELECT holder FROM sessions") != [(None,)]:  # noqa: ASYNC110
-            await asyncio.sleep(0.02)
+    await released(db)
+
+
+async def test_the_model_is_asked_while_the_session_is_taken_and_its_answer_shown_once_the_message_is_stored(two, db):
+    a, _ = await two(shop(model := ScriptedModel(["Hello."])))
+    client = await a.running.connect()
+    await client.next("idle")
+    await released(db)
+
+    async with await psycopg.AsyncConnection.connect(db) as slow:
+        await slow.execute("SELECT FROM sessions FOR UPDATE")
+        await client.send("message", text="Hi")
+        await eventually(lambda: model.requests)
+
+    await client.next("agent")
+    assert [each["type"] for each in client.frames if "text" in each][0] == "user"
+    assert (said(client.frames), len(model.requests)) == ([("user", "Hi"), ("agent", "Hello.")], 1)
 
 
 async def test_a_client_that_reconnects_elsewhere_in_mid_reply_gets_all_of_it_as_it_comes(two):
