@@ -1,12 +1,12 @@
 """Each session's digest and words, by which it is listed and found without reading its log."""
 
+import collections
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
 import sqlalchemy as sa
-from pydantic import TypeAdapter
 
 from antiphon.agents.events import Event
 from antiphon.agents.models.protocol import Json
@@ -14,7 +14,7 @@ from antiphon.agents.sessions import RUN
 from antiphon.agents.store import SessionRecord
 from antiphon.server.database import tables
 from antiphon.server.database.inserting import insert_into
-from antiphon.server.database.store import in_utc
+from antiphon.server.database.store import event_of, in_utc, record_of
 
 Kind = Literal["conversation", "visit", "run"]
 """A visit is a conversation in which nothing has happened but the app's opening words."""
@@ -23,7 +23,6 @@ Place = tuple[datetime, str]
 
 # A long search is made of short reads, since SQLite cannot wipe a deleted session from its log until each is over.
 _SLICE = 2000
-_event: TypeAdapter[Event] = TypeAdapter(Event)
 
 digests = sa.Table(
     "digests",
@@ -106,19 +105,23 @@ def find_lagging(db: sa.Connection, before: str | None) -> tuple[list[tuple[date
 
 
 def read_lags(db: sa.Connection, sessions: Collection[str]) -> list[Lag]:
-    event, approval = tables.events.c, tables.approvals.c
+    session, event, approval = tables.sessions.c, tables.events.c, tables.approvals.c
+    taken_in = sa.case((session.channel == RUN, 0), else_=sa.func.coalesce(digests.c.through, 0))
+    is_new = (event.company == session.company) & (event.session == session.id) & (event.seq > taken_in)
+    tails = sa.select(event.session, event.seq, event.type, event.data).where(session.id.in_(sessions))
+    tails = tails.select_from(tables.sessions.outerjoin(digests).join(tables.events, is_new)).order_by(event.seq)
+    events = collections.defaultdict[str, list[Event]](list)
+    for row in db.execute(tails):
+        events[row.session].append(event_of(row))
+    # These are read last, so that they are no older than the events. Another node may have moved a digest on.
     known = {row.session: _digest(row) for row in db.execute(digests.select().where(digests.c.session.in_(sessions)))}
-    records = tables.sessions.select().where(tables.sessions.c.id.in_(sessions))
-    tail = sa.select(event.seq, event.type, event.data).filter_by(company=sa.bindparam("c"), session=sa.bindparam("s"))
-    tail, events = tail.where(event.seq > sa.bindparam("after")).order_by(event.seq), {}
-    for row in db.execute(records).all():
-        after = known[row.id].through if row.id in known and row.channel != RUN else 0
-        rows = db.execute(tail, {"c": row.company, "s": row.id, "after": after})
-        events[row.id] = [_event.validate_python(each.data | {"seq": each.seq, "type": each.type}) for each in rows]
-    # These are read last, so that they are no older than the events.
     pending = sa.select(approval.session).where(approval.session.in_(sessions), approval.status == "pending")
-    asking, rows = set(db.execute(pending).scalars()), db.execute(records.where(tables.sessions.c.id.in_(list(events))))
-    return [Lag(row.company, _record(row), known.get(row.id), events[row.id], row.id in asking) for row in rows]
+    asking, lags = set(db.execute(pending).scalars()), []
+    for row in db.execute(tables.sessions.select().where(session.id.in_(sessions))):
+        after = known[row.id].through if row.id in known and row.channel != RUN else 0
+        new = [each for each in events[row.id] if each.seq > after]
+        lags.append(Lag(row.company, record_of(row), known.get(row.id), new, row.id in asking))
+    return lags
 
 
 def write_digests(db: sa.Connection, changes: Sequence[tuple[SessionRecord, Digest, str]]) -> None:
@@ -160,7 +163,7 @@ def find_digests(
         indexed.append(place >= (in_utc(last.at), last.session))
     found = [_digest(row) for row in db.execute(digests.select().where(*indexed, *rest).order_by(*order).limit(limit))]
     rows = db.execute(tables.sessions.select().where(tables.sessions.c.id.in_([each.session for each in found])))
-    records = {row.id: _record(row) for row in rows}
+    records = {row.id: record_of(row) for row in rows}
     listed = [(records[each.session], each) for each in found if each.session in records]
     return listed, (in_utc(last.at), last.session) if last else None
 
@@ -168,15 +171,9 @@ def find_digests(
 def read_lines(db: sa.Connection, company: str, session: str) -> list[Event]:
     """What the user, the agents and operators said."""
     event = tables.events.c
-    query = sa.select(event.type, event.data).filter_by(company=company, session=session).order_by(event.seq)
-    rows = db.execute(query.where(event.type.in_(("user", "agent"))))
-    return [_event.validate_python(row.data | {"type": row.type}) for row in rows]
+    query = sa.select(event.seq, event.type, event.data).filter_by(company=company, session=session)
+    return [event_of(row) for row in db.execute(query.where(event.type.in_(("user", "agent"))).order_by(event.seq))]
 
 
 def _digest(row: Any) -> Digest:
     return Digest(**row._asdict() | {"at": in_utc(row.at)})
-
-
-def _record(row: Any) -> SessionRecord:
-    names = ("id", "app", "app_version", "channel", "token_hash", "user", "outcome", "operator")
-    return SessionRecord(**{name: getattr(row, name) for name in names}, created_at=in_utc(row.created_at))

@@ -34,7 +34,8 @@ from antiphon.server.vault import Vault
 T = TypeVar("T")
 TOPIC = "session"
 _event: TypeAdapter[Event] = TypeAdapter(Event)
-_records = sa.select(*(tables.sessions.c[field.name] for field in dataclasses.fields(SessionRecord)))
+_RECORDED = [field.name for field in dataclasses.fields(SessionRecord)]
+_records = sa.select(*(tables.sessions.c[name] for name in _RECORDED))
 _events_after = (
     sa.select(tables.events.c.seq, tables.events.c.type, tables.events.c.data)
     .filter_by(company=sa.bindparam("company"), session=sa.bindparam("session"))
@@ -46,8 +47,11 @@ _events_after = (
 class SqlStore:
     def __init__(self, engine: sa.Engine, threads: ThreadPoolExecutor, vault: Vault) -> None:
         self.engine, self._threads, self.vault = engine, threads, vault
+        self._untransacted = engine
         if engine.dialect.name == "sqlite":
             vault.path = Path(f"{engine.url.database}.key")
+        else:
+            self._untransacted = engine.execution_options(isolation_level="AUTOCOMMIT")
         self.node = Node()
         self.queue: Queue | None = None
         """Without one, jobs are dropped."""
@@ -104,8 +108,8 @@ class SqlStore:
         self._announce(record.id)
 
     async def load_session(self, company: str, session: str) -> SessionRecord | None:
-        row = await self.run(lambda db: db.execute(_records.filter_by(company=company, id=session)).first())
-        return None if row is None else _record(row._asdict())
+        row = await self.run_singly(lambda db: db.execute(_records.filter_by(company=company, id=session)).first())
+        return None if row is None else record_of(row)
 
     async def list_sessions(
         self,
@@ -127,7 +131,7 @@ class SqlStore:
             query = query.where(operator.is_not(None) if taken_over else operator.is_(None))
         query = query.where(sa.tuple_(*order) < before) if before else query
         query = query.order_by(*(column.desc() for column in order)).limit(limit)
-        return [_record(row._asdict()) for row in await self.run(lambda db: db.execute(query).all())]
+        return [record_of(row) for row in await self.run(lambda db: db.execute(query).all())]
 
     async def delete_session(self, company: str, session: str) -> None:
         def delete(db: sa.Connection) -> None:
@@ -199,7 +203,7 @@ class SqlStore:
         return None if text is None else json.loads(text)
 
     async def read(self, company: str, session: str, after: int = 0) -> list[Event]:
-        return await self.run(lambda db: read_events(db, company, session, after))
+        return await self.run_singly(lambda db: read_events(db, company, session, after))
 
     async def add_file(self, company: str, session: str, file: Attachment, content: bytes) -> None:
         def insert(db: sa.Connection) -> None:
@@ -260,9 +264,15 @@ class SqlStore:
 
     async def run(self, work: Callable[[sa.Connection], T]) -> T:
         """In one transaction."""
+        return await self._run_on(self.engine, work)
 
+    async def run_singly(self, work: Callable[[sa.Connection], T]) -> T:
+        """For statements that need no transaction round them, which takes PostgreSQL two more round trips."""
+        return await self._run_on(self._untransacted, work)
+
+    async def _run_on(self, engine: sa.Engine, work: Callable[[sa.Connection], T]) -> T:
         def transaction() -> T:
-            with self.engine.begin() as connection:
+            with engine.begin() as connection:
                 return work(connection)
 
         try:
@@ -273,7 +283,11 @@ class SqlStore:
 
 def read_events(db: sa.Connection, company: str, session: str, after: int) -> list[Event]:
     rows = db.execute(_events_after, {"company": company, "session": session, "after": after})
-    return [_event.validate_python(row.data | {"seq": row.seq, "type": row.type}) for row in rows]
+    return [event_of(row) for row in rows]
+
+
+def event_of(row: Any) -> Event:
+    return _event.validate_python(row.data | {"seq": row.seq, "type": row.type})
 
 
 def has_session(db: sa.Connection, company: str, session: str) -> bool:
@@ -296,9 +310,8 @@ def _user_key(user_id: object) -> str | None:
     return None if user_id is None else hashlib.sha256(str(user_id).encode()).hexdigest()[:32]
 
 
-def _record(row: dict[str, Any]) -> SessionRecord:
-    created_at = in_utc(row.pop("created_at"))
-    return SessionRecord(**row, created_at=created_at)
+def record_of(row: Any) -> SessionRecord:
+    return SessionRecord(**{name: getattr(row, name) for name in _RECORDED} | {"created_at": in_utc(row.created_at)})
 
 
 def in_utc(at: datetime) -> datetime:

@@ -157,7 +157,7 @@ class SharedHold(Hold):
                 return
             self._around.kept.add(self)
             self._stirred.clear()
-            taken = await self._log.catch_up_after(lambda: self._store.run(self._take_in))
+            taken = await self._log.catch_up_after(lambda: self._store.run_singly(self._take_in))
             if taken is None:
                 self._around.kept.discard(self)
                 self._log.mark_erased()
@@ -180,7 +180,7 @@ class SharedHold(Hold):
     async def _release(self) -> None:
         async with self._changing:
             if not self.mine and self in self._around.kept:
-                await self._store.run(lambda db: holders.release(db, self._log.session, self._node.id))
+                await self._store.run_singly(lambda db: holders.release(db, self._log.session, self._node.id))
                 self._around.kept.discard(self)
                 self._tell("changed")
 
@@ -222,7 +222,7 @@ class SharedHold(Hold):
             return events, self.mine and holders.holder_of(db, log.session) != node
 
         async def unless_lost() -> tuple[None, list[Event]]:
-            events, is_lost = await self._store.run(read)
+            events, is_lost = await self._store.run_singly(read)
             if is_lost and not log.erased:
                 self.lose()
             return None, events
