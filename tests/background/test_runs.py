@@ -11,7 +11,7 @@ import pytest
 from antiphon import Agent, App, Server, tool
 from antiphon.agents.events import Started
 from antiphon.server.background import dispatch
-from antiphon.server.queue import BEAT_S, feeding
+from antiphon.server.queue import BEAT_S, SILENCE_S, feeding
 from antiphon.testing import ScriptedModel
 from tests.agents.scenes import calling, payments, results
 from tests.apps import dialogue, shop
@@ -151,6 +151,7 @@ async def test_a_queues_process_that_has_frozen_is_replaced(api, monkeypatch):
 
     (frozen := queue._child.process).send_signal(signal.SIGSTOP)
     assert await frozen.wait() == -signal.SIGKILL
+    monkeypatch.setattr(feeding, "SILENCE_S", SILENCE_S)
 
     assert ((await api.run(await api.submit(5)))["status"], paid) == ("done", [5])
 

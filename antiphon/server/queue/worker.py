@@ -1,7 +1,6 @@
 """The process in which DBOS runs. It hands each job to the server as a line of JSON, and waits for the answer."""
 
 import asyncio
-import contextlib
 import itertools
 import json
 import os
@@ -29,6 +28,7 @@ _SWEEP_S, _SWEEP_JOBS = 60, 500
 _STORED_WITHIN_S = (0.01, 0.05)
 
 _server = os.fdopen(claim_stdout(), "wb", buffering=0) if __name__ == "__main__" else sys.stdout.buffer
+_telling = threading.Lock()
 _answers: dict[int, Future[float | None]] = {}
 _tickets = itertools.count()
 _launched = threading.Event()
@@ -60,12 +60,18 @@ class _Orders:
 _orders = _Orders()
 
 
+def _tell(message: Json | None) -> None:
+    """A job; `{}`, to say that this process is at work; or a beat."""
+    try:
+        with _telling:
+            _server.write(json.dumps(message).encode() + b"\n")
+    except BrokenPipeError:  # The server has died. DBOS would store the error as a job's end, and never try it again.
+        os._exit(1)
+
+
 async def _hand_over(job: Json) -> float | None:
     _answers[ticket := next(_tickets)] = answer = Future[float | None]()
-    try:
-        _server.write(json.dumps({"ticket": ticket, "job": job}).encode() + b"\n")
-    except BrokenPipeError:  # The server has died. DBOS would store the error as the job's end, and never try it again.
-        os._exit(1)
+    _tell({"ticket": ticket, "job": job})
     return await asyncio.wrap_future(answer)
 
 
@@ -130,10 +136,9 @@ def _keep_recovering(peer: presence.Peer) -> None:
 
 
 def _keep_beating() -> None:
-    with contextlib.suppress(BrokenPipeError):  # The server has gone, which `_listen` acts on.
-        while True:
-            _server.write(b"null\n")
-            time.sleep(BEAT_S)
+    while True:
+        _tell(None)
+        time.sleep(BEAT_S)
 
 
 def _keep_sweeping() -> None:
@@ -174,7 +179,7 @@ def _work(settings: Json) -> None:
     url, serializer = settings["url"], DBOSPortableJSONSerializer()
     parsed, lone = sa.make_url(url), None
     if parsed.drivername == "sqlite":
-        (standing_by := threading.Timer(1, _server.write, [b"{}\n"])).start()
+        (standing_by := threading.Timer(1, _tell, [{}])).start()
         lone = presence.Lone(parsed)
         standing_by.cancel()
     client = DBOSClient(
@@ -213,7 +218,7 @@ def _work(settings: Json) -> None:
     _wake(*queues)
     for chore in (_keep_schedules, _keep_sweeping) if leads else ():
         threading.Thread(target=chore, daemon=True).start()
-    _server.write(b"{}\n")
+    _tell({})
     if isinstance(executor, presence.Peer):
         _keep_recovering(executor)
     threading.Event().wait()
