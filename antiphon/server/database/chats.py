@@ -1,7 +1,5 @@
 """The rows of messengers' chats, and of the messages that come from them and go to them."""
 
-import hashlib
-import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +11,7 @@ from pydantic import BaseModel
 
 from antiphon.agents.store import Job
 from antiphon.channels.messengers.arrivals import Arrival
+from antiphon.server.database.fingerprints import fingerprint
 from antiphon.server.database.inserting import insert_into
 from antiphon.server.database.store import SqlStore, in_utc
 from antiphon.server.database.tables import chats, inbox, outbox
@@ -37,7 +36,7 @@ class Waiting(BaseModel):
 
     @property
     def key(self) -> str:
-        return _digest(self.app, self.channel, self.arrival.type, self.arrival.id)
+        return fingerprint(self.app, self.channel, self.arrival.type, self.arrival.id)
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class Sent:
 
 
 def thread_of(app: str, channel: str, chat: str) -> str:
-    return _digest(app, channel, _SPARE_DIGIT.sub("", chat) if channel == "whatsapp" else chat)
+    return fingerprint(app, channel, _SPARE_DIGIT.sub("", chat) if channel == "whatsapp" else chat)
 
 
 class ChatRows:
@@ -141,8 +140,3 @@ class ChatRows:
         query = sa.select(chats.c.thread).filter_by(**self._own).where(known).order_by(chats.c.heard_at.desc())
         found = db.execute(query).scalars().all()
         return own if own in found or not found else str(found[0])
-
-
-def _digest(*parts: str) -> str:
-    """No table or job names a person, and an id of any length fits an index."""
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]

@@ -2,8 +2,6 @@
 
 import dataclasses
 import functools
-import hashlib
-import json
 import secrets
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +11,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from antiphon.agents.knowledge.index import Entry
+from antiphon.server.database.fingerprints import fingerprint
 from antiphon.server.database.inserting import insert_into
 from antiphon.server.database.store import SqlStore, in_utc
 from antiphon.server.database.tables import documents, passages, uploads
@@ -44,21 +43,17 @@ class Document:
         return bool(self.error or (self.wanted and self.wanted == self.edition))
 
 
-def digest_of(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
-
-
 class Shelf:
     def __init__(self, store: SqlStore, company: str, app: str, base: str) -> None:
         self._store, self._run, self._company = store, store.run, company
         self._own = {"company": company, "app": app, "base": base}
 
     def id_of(self, name: str) -> str:
-        return digest_of(*self._own.values(), name)
+        return fingerprint(*self._own.values(), name)
 
     @property
     def id(self) -> str:
-        return digest_of(*self._own.values())
+        return fingerprint(*self._own.values())
 
     def tell_others(self) -> None:
         """That it has changed."""

@@ -14,7 +14,8 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.knowledge.embeddings import Embedder
 from antiphon.agents.knowledge.index import STORED_NUMBER, Entry
 from antiphon.agents.knowledge.reading import Passage, Reader, named
-from antiphon.server.database.shelf import Document, Shelf, digest_of
+from antiphon.server.database.fingerprints import fingerprint
+from antiphon.server.database.shelf import Document, Shelf
 from antiphon.server.knowledge.folders import Folders, Listing, digest_of_content, read
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ class Indexer:
     ) -> None:
         self._name, self._shelf, self._folders, self._language = name, shelf, folders, language
         self._embedder, self._prefix = embedder, prefix
-        self.recipe = digest_of(embedder and embedder.identity, prefix)
+        self.recipe = fingerprint(embedder and embedder.identity, prefix)
         """Of its vectors."""
         self.progress: dict[str, float] = {}
         """Of the document in hand, by its id."""
@@ -75,7 +76,7 @@ class Indexer:
         return sorted((each for each in own if not each.is_settled), key=lambda each: (not each.uploaded, each.size))
 
     def _edition(self, document: Document) -> str:
-        return digest_of(document.id, document.digest, self.recipe, self._language, _METHOD)
+        return fingerprint(document.id, document.digest, self.recipe, self._language, _METHOD)
 
     @staticmethod
     def _has_content(document: Document, listing: Listing) -> bool:
@@ -158,7 +159,7 @@ class Indexer:
         self, edition: str, passages: Sequence[Passage], vectors: dict[str, bytes]
     ) -> list[tuple[Entry, str]]:
         texts = [f"{self._prefix}{each.subject}\n{each.text}" for each in passages]
-        digests = [digest_of(self.recipe, text) for text in texts]
+        digests = [fingerprint(self.recipe, text) for text in texts]
         missing = {digest: text for digest, text in zip(digests, texts, strict=True) if digest not in vectors}
         if self._embedder and missing:
             embedded = await self._embedder.passages(list(missing.values()))
