@@ -27,7 +27,7 @@ Days = Annotated[float, Field(gt=0, le=36_500), BeforeValidator(_not_a_switch)]
 
 
 class Recording(Settings):
-    keep_days: float = Field(gt=0, le=36_500)
+    keep_days: Days
     """After this long a call's file is deleted."""
 
 

@@ -41,6 +41,7 @@ def load(tmp_path):
         (VALID + '    role: "open\n', 6, "close the quote"),
         (VALID + "    role: ${WHO_IS_NOT_SET}\n", 6, "the environment variable `WHO_IS_NOT_SET` is not set"),
         (VALID + "    role: !!python/object/apply:os.getcwd []\n", 6, "should be text"),
+        (VALID + "recording: {keep_days: true}\n", 6, "should be a number of days"),
         (VALID + "timezone: London\n", 6, "such as Europe/London"),
         (VALID + "models:\n  default: {model: x}\n", 7, "needs either `base_url` and `model`, or `local`"),
         (VALID + "models:\n  default: {local: ./gone.gguf}\n", 7, "there is no file or folder"),
