@@ -1,6 +1,5 @@
 """Finds what keeps an app's built-in tools from working, where one tool's own settings cannot show it."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,12 +8,11 @@ from antiphon.agents.app.builtins import NEEDING_URL, Builtin
 from antiphon.agents.app.fixed_steps import CallTool
 from antiphon.agents.app.models import ModelSettings
 from antiphon.agents.app.settings import REFERENCE, Mistake, Place, suggestion
+from antiphon.agents.templates import is_expression
 from antiphon.agents.tools.builtins.errands.databases import sqlite_file
 
 if TYPE_CHECKING:
     from antiphon.agents.app.definition import App
-
-_ONE_EXPRESSION = re.compile(r"\s*\{\{((?!\}\}).)*\}\}\s*", re.DOTALL)
 
 
 def mistakes_in_builtins(app: "App") -> Iterator[Mistake]:
@@ -59,7 +57,7 @@ def _spliced_sql(app: "App", key: str) -> Iterator[Mistake]:
     """A template that is all of `sql` passes on a query that something else wrote, and is left alone."""
     given = {("steps", name, "args"): step.args for name, step in _tool_steps(app) if step.tool == key}
     for place, arguments in (given | {("tools", key, "bind"): app.all_tools[key].bind}).items():
-        if "{{" in (sql := str(arguments.get("sql"))) and not _ONE_EXPRESSION.fullmatch(sql):
+        if "{{" in (sql := str(arguments.get("sql"))) and not is_expression(sql):
             yield (
                 (*place, "sql"),
                 "a value put into `sql` can rewrite the query; write $1 there, and list it in `values`",

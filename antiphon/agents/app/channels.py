@@ -9,14 +9,7 @@ from yarl import URL
 from antiphon.agents.app.carriers import Asterisk, Twilio
 from antiphon.agents.app.forms import FILE_ONLY, form, shown
 from antiphon.agents.app.messengers import AmoCrm, Salesbot, Telegram, WhatsApp
-from antiphon.agents.app.settings import (
-    Secret,
-    Settings,
-    Text,
-    checked,
-    is_http_url,
-    refuse,
-)
+from antiphon.agents.app.settings import Secret, Settings, Text, checked, is_http_url, refuse
 from antiphon.agents.app.sip import Sip
 
 
@@ -68,6 +61,7 @@ class Web(Settings):
 
 # In YAML, `web:` with nothing after it lists the channel.
 _listed = BeforeValidator(lambda settings: {} if settings is None else settings)
+_else_left_out = Field(exclude_if=lambda settings: settings is None)
 
 
 class Channels(Settings):
@@ -76,23 +70,21 @@ class Channels(Settings):
         implied={"web": {}},
     )
 
-    web: Annotated[Web | None, _listed] = Field(default=None, exclude_if=lambda web: web is None)
+    web: Annotated[Web | None, _listed, _else_left_out] = None
     """Chat and calls on your site, and on the app's own page."""
-    twilio: Annotated[Twilio | None, _listed] = Field(default=None, exclude_if=lambda twilio: twilio is None)
+    twilio: Annotated[Twilio | None, _listed, _else_left_out] = None
     """Telephone calls through a Twilio number."""
-    sip: Annotated[Sip | None, _listed, FILE_ONLY] = Field(default=None, exclude_if=lambda sip: sip is None)
+    sip: Annotated[Sip | None, _listed, _else_left_out, FILE_ONLY] = None
     """Telephone calls through a PBX, a provider or a trunk."""
-    asterisk: Annotated[Asterisk | None, _listed, FILE_ONLY] = Field(
-        default=None, exclude_if=lambda asterisk: asterisk is None
-    )
+    asterisk: Annotated[Asterisk | None, _listed, _else_left_out, FILE_ONLY] = None
     """Telephone calls through Asterisk's AudioSocket."""
-    telegram: Annotated[Telegram | None, _listed] = Field(default=None, exclude_if=lambda telegram: telegram is None)
+    telegram: Annotated[Telegram | None, _listed, _else_left_out] = None
     """A Telegram bot."""
-    whatsapp: Annotated[WhatsApp | None, _listed] = Field(default=None, exclude_if=lambda whatsapp: whatsapp is None)
+    whatsapp: Annotated[WhatsApp | None, _listed, _else_left_out] = None
     """A number on Meta's Cloud API."""
-    amocrm: Annotated[AmoCrm | None, _listed] = Field(default=None, exclude_if=lambda amocrm: amocrm is None)
+    amocrm: Annotated[AmoCrm | None, _listed, _else_left_out] = None
     """Copies conversations into amoCRM or Kommo, where a manager can answer."""
-    salesbot: Annotated[Salesbot | None, _listed] = Field(default=None, exclude_if=lambda salesbot: salesbot is None)
+    salesbot: Annotated[Salesbot | None, _listed, _else_left_out] = None
     """Answers from a Salesbot's step."""
 
     @property

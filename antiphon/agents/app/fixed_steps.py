@@ -1,6 +1,6 @@
 """The steps that no model plays. Each kind is named by its first key."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import ZoneInfo
 
@@ -235,6 +235,15 @@ Fixed = Say | Ask | CallTool | SetVars | Branch | ForEach | Wait | Load | Save |
 KINDS: dict[str, type[Fixed]] = {
     next(key for key in kind.model_fields if key not in Step.model_fields): kind for kind in get_args(Fixed)
 }
+
+
+def changes_of_vars(steps: Mapping[str, Fixed]) -> Iterator[tuple[Place, dict[str, JsonValue]]]:
+    """What those steps write to their own session's variables, or to another's."""
+    for name, step in steps.items():
+        if isinstance(step, SetVars):
+            yield ("steps", name, "set"), step.set
+        elif isinstance(step, Send):
+            yield ("steps", name, "vars"), step.vars
 
 
 def fixed_step(value: Any) -> Fixed:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from antiphon.agents.app.fixed_steps import Send, SetVars
+from antiphon.agents.app.fixed_steps import changes_of_vars
 from antiphon.agents.app.forms import Kind, form, picks
 from antiphon.agents.app.settings import REFERENCE, Mistake, Place, Settings, Text, checked, suggestion
 from antiphon.agents.app.values import name_of
@@ -78,11 +78,8 @@ def _in_modes(app: "App") -> Iterator[Mistake]:
         lists = tool.modes.values() if isinstance(tool.modes, dict) else [tool.modes or []]
         named += [(("tools", key, "modes"), mode) for each in lists for mode in each]
     if app.modes:
-        named += [(("vars", MODE), app.vars[MODE])] if MODE in app.vars else []
-        for name, step in app.steps.items():
-            key = "set" if isinstance(step, SetVars) else "vars"
-            if isinstance(step, SetVars | Send) and MODE in (changes := getattr(step, key)):
-                named.append((("steps", name, key, MODE), changes[MODE]))
+        written = [(("vars",), app.vars), *changes_of_vars(app.steps)]
+        named += [((*place, MODE), changes[MODE]) for place, changes in written if MODE in changes]
     for place, mode in named:
         if mode not in app.modes and "{" not in str(mode) and not REFERENCE.search(str(app.modes)):
             advice = suggestion(str(mode), app.modes) if app.modes else "list the app's `modes`"

@@ -6,13 +6,7 @@ from pydantic import Field, JsonValue, model_validator
 
 from antiphon.agents.app.forms import Kind, form, picks
 from antiphon.agents.app.prices import Price
-from antiphon.agents.app.settings import (
-    ApiKey,
-    HttpUrl,
-    Outgoing,
-    Text,
-    refuse,
-)
+from antiphon.agents.app.settings import ApiKey, HttpUrl, Outgoing, Text, refuse
 
 EMBEDDED_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 
 from antiphon.agents.app.builtin_checks import risks_in_builtins
 from antiphon.agents.app.definition import App
-from antiphon.agents.app.fixed_steps import Send, SetVars
+from antiphon.agents.app.fixed_steps import changes_of_vars
 from antiphon.agents.app.flow_risks import risks_in_flow
 from antiphon.agents.app.readings import readings_in, texts_in
 from antiphon.agents.app.settings import REFERENCE, Mistake, Place, suggestion
@@ -72,12 +72,8 @@ def _unknown_args(value: object, place: Place, known: Collection[str]) -> Iterat
 
 def _secrets_in_vars(written: App) -> Iterator[Mistake]:
     declared = {reference[1] for text in written.secrets.values() for reference in REFERENCE.finditer(text)}
-    texts = list(texts_in(written.vars, ("vars",)))
-    for name, step in written.steps.items():
-        if isinstance(step, SetVars | Send):
-            key = "set" if isinstance(step, SetVars) else "vars"
-            texts += texts_in(getattr(step, key), ("steps", name, key))
-    for place, text in texts:
+    changes = [(("vars",), written.vars), *changes_of_vars(written.steps)]
+    for place, text in (found for at, values in changes for found in texts_in(values, at)):
         for name in filter(None, REFERENCE.findall(text)):
             if name in declared or (_SECRET.search(name) and not _NO_SECRET.search(name)):
                 yield place, f"`${{{name}}}` looks like a secret, and agents and transcripts see `vars`; use `secrets`"

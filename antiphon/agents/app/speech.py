@@ -6,15 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from antiphon.agents.app.forms import form
-from antiphon.agents.app.settings import (
-    ApiKey,
-    HttpUrl,
-    Outgoing,
-    Settings,
-    Text,
-    or_own,
-    refuse,
-)
+from antiphon.agents.app.settings import ApiKey, HttpUrl, Outgoing, Settings, Text, or_own, refuse
 
 
 class Detection(Settings):

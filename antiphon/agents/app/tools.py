@@ -158,7 +158,6 @@ def _confinement(value: Any, _: object) -> Untrusted | bool | None:
 
 
 _question: TypeAdapter[str] = TypeAdapter(_Question)
-_names: TypeAdapter[list[str]] = TypeAdapter(list[str])
 
 
 def _one_confirmation(value: Any, _: object) -> Any:
@@ -186,8 +185,11 @@ def _modes(value: Any, _: object) -> Any:
     return None if value is None else (_some_by_tool if isinstance(value, dict) else _some).validate_python(value)
 
 
+_flag, _names = TypeAdapter(bool), TypeAdapter(list[str])
+
+
 def _flag_or_names(value: Any, _: object) -> Any:
-    return _names.validate_python(value) if isinstance(value, list) else TypeAdapter(bool).validate_python(value)
+    return _names.validate_python(value) if isinstance(value, list) else _flag.validate_python(value)
 
 
 _Which = Annotated[bool | list[_Function], WrapValidator(_flag_or_names)]

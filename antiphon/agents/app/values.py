@@ -1,7 +1,7 @@
 """Settings that hold more than text: templates, JSON Schemas and Python functions."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -10,6 +10,7 @@ from pydantic import AfterValidator, GetJsonSchemaHandler, JsonValue, PlainSeria
 from pydantic_core import CoreSchema, PydanticCustomError
 
 from antiphon.agents.app.forms import shown
+from antiphon.agents.app.readings import texts_in
 from antiphon.agents.app.settings import suggestion
 from antiphon.agents.schemas import fault_in_schema
 from antiphon.agents.templates import NAMES, names_in
@@ -34,7 +35,7 @@ def templated(*more_names: str) -> AfterValidator:
     known = (*NAMES, *more_names)
 
     def check(value: Any) -> Any:
-        for text in _texts(value):
+        for _, text in texts_in(value, ()):
             try:
                 unknown = sorted(names_in(text).difference(known))
             except jinja2.TemplateSyntaxError as error:
@@ -52,14 +53,6 @@ def templated(*more_names: str) -> AfterValidator:
         return value
 
     return _Templated(check, known)
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _texts(each)
 
 
 def _valid_schema(schema: dict[str, JsonValue]) -> dict[str, JsonValue]:
