@@ -12,7 +12,6 @@ from antiphon.agents import fence as fences
 from antiphon.agents.fence import Fence
 
 _LEAST_CONNECT_S = 1
-_OWN_HEADERS = {"host", "accept", "accept-encoding", "authorization", "connection", "content-length", "content-type"}
 
 
 class PrivateAddressError(httpx2.ConnectError):
@@ -25,26 +24,6 @@ def fenced(fence: Fence | None, **options: Any) -> dict[str, Any]:
         return options
     trust = options.get("verify") or httpx2.create_ssl_context()
     return options | {"transport": _Transport(fence, trust, options["limits"])}
-
-
-def fenced_openai(fence: Fence | None, api_key: str | None, **options: Any) -> dict[str, Any]:
-    """For `openai.AsyncOpenAI`, given the options of its HTTP client.
-
-    It would add headers from OPENAI_ORG_ID, OPENAI_CUSTOM_HEADERS and their like, whichever endpoint this is.
-    """
-    import openai  # Slow to import, and tools' processes need only the rest.
-
-    key = api_key or "none"  # With none at all, it would send OPENAI_API_KEY.
-    if not fence:
-        return {"api_key": key, "http_client": openai.DefaultAsyncHttpx2Client(**options)}
-    client = openai.DefaultAsyncHttpx2Client(event_hooks={"request": [_keep_own_headers]}, **fenced(fence, **options))
-    return {"api_key": key, "http_client": client, "default_headers": {"Authorization": f"Bearer {key}"}}
-
-
-async def _keep_own_headers(request: httpx2.Request) -> None:
-    for name in request.headers.keys() - _OWN_HEADERS:
-        del request.headers[name]
-    request.headers["User-Agent"] = "antiphon"
 
 
 class _Transport(httpx2.AsyncHTTPTransport):

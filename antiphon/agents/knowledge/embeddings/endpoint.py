@@ -11,7 +11,7 @@ from yarl import URL
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.fence import Fence
-from antiphon.agents.fenced_http import PrivateAddressError, fenced_openai
+from antiphon.agents.fenced_http import PrivateAddressError, fenced
 from antiphon.agents.knowledge.index import Vector
 from antiphon.agents.models.route import LOOPBACK
 
@@ -21,6 +21,7 @@ Outgoing = Callable[[Sequence[str]], Awaitable[Sequence[str]]]
 _KEEP_ALIVE_S = 120
 _CONNECT_S, _ANSWER_S = 5, 120
 _RETRIES = 3
+_OWN_HEADERS = {"host", "accept", "accept-encoding", "authorization", "connection", "content-length", "content-type"}
 
 
 class EndpointEmbedder:
@@ -38,16 +39,7 @@ class EndpointEmbedder:
         # The same model at a new address gives the same vectors, but not for texts that are changed on the way.
         self.identity = f"{model}, pseudonymised" if outgoing else model
         self._model, self._api_key, self._outgoing = model, api_key, outgoing
-        self._client = openai.AsyncOpenAI(
-            base_url=base_url,
-            timeout=httpx2.Timeout(_ANSWER_S, connect=_CONNECT_S),
-            **fenced_openai(
-                fence,
-                api_key,
-                limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_S),
-                trust_env=URL(base_url).host not in LOOPBACK,
-            ),
-        )
+        self._client = _client_for(base_url, api_key, fence)
 
     async def questions(self, texts: Sequence[str]) -> Vector:
         return await self._embed(texts, retries=0)
@@ -82,6 +74,28 @@ class EndpointEmbedder:
         reason = f": {(said.replace(self._api_key, '[key]') if self._api_key else said)[:300]}" if said else "."
         message = f"The embeddings endpoint answered {status}{reason}"
         return AntiphonError("model_failed" if status in (400, 413, 422) else "model_unavailable", message)
+
+
+def _client_for(base_url: str, api_key: str | None, fence: Fence | None) -> openai.AsyncOpenAI:
+    key = api_key or "none"  # With none at all, it would send OPENAI_API_KEY.
+    limits, proxied = httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_S), URL(base_url).host not in LOOPBACK
+    hooks = {"request": [_keep_own_headers] if fence else []}
+    return openai.AsyncOpenAI(
+        base_url=base_url,
+        api_key=key,
+        timeout=httpx2.Timeout(_ANSWER_S, connect=_CONNECT_S),
+        default_headers={"Authorization": f"Bearer {key}"} if fence else None,
+        http_client=openai.DefaultAsyncHttpx2Client(
+            event_hooks=hooks, **fenced(fence, limits=limits, trust_env=proxied)
+        ),
+    )
+
+
+async def _keep_own_headers(request: httpx2.Request) -> None:
+    """OpenAI's client adds the host's from OPENAI_ORG_ID, OPENAI_CUSTOM_HEADERS and their like, for any endpoint."""
+    for name in request.headers.keys() - _OWN_HEADERS:
+        del request.headers[name]
+    request.headers["User-Agent"] = "antiphon"
 
 
 def _vectors(answer: bytes, count: int) -> Vector:
