@@ -8,8 +8,7 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Summarised
 from antiphon.agents.flow.history import as_messages
 from antiphon.agents.log import Log
-from antiphon.agents.models.protocol import ModelRequest
-from antiphon.agents.pseudonyms.background import background_of
+from antiphon.agents.pseudonyms.background import request_in
 from antiphon.agents.unspoken import think
 
 logger = logging.getLogger(__name__)
@@ -36,9 +35,8 @@ async def summarise(cast: Cast, log: Log) -> None:
                 {"role": "system", "content": _INSTRUCTIONS},
                 {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
             ]
-            request = ModelRequest(messages=messages, _user=standing.user, _background=background_of(standing))
             report = log.tab.report(name, "summary", standing.seq)
-            text, _ = await think(cast, cast.draft(name, request, _SECONDS, report))
+            text, _ = await think(cast, cast.draft(name, request_in(standing, messages), _SECONDS, report))
             if text:
                 await log.append(Summarised(agent=name, text=str(text)[:_MAX_CHARACTERS], through=pieces[-1].at))
     except AntiphonError as error:

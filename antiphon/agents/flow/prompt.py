@@ -25,7 +25,7 @@ from antiphon.agents.flow.standing import Standing
 from antiphon.agents.knowledge.library import Question
 from antiphon.agents.knowledge.lookup import Incomplete, Lookup, room_for_passages
 from antiphon.agents.models.protocol import Json, ModelRequest
-from antiphon.agents.pseudonyms.background import background_of
+from antiphon.agents.pseudonyms.background import request_in
 from antiphon.agents.templates import as_text, render
 
 _NOTHING_ASKED = "Go on."
@@ -42,14 +42,13 @@ class Prompt:
         self._system = {"role": "system", "content": self._instructions(now)}
 
     def request(self) -> ModelRequest:
-        request = ModelRequest(
-            messages=[self._system, *as_messages(self._latest())],
+        request = request_in(
+            self._standing,
+            [self._system, *as_messages(self._latest())],
             tools=self._tools,
             sampling=self._agent.sampling.model_dump(exclude_none=True),
             output=self._agent.output,
             _pictures={note_on(file): file.id for file in self._standing.attached if file.type in PICTURES},
-            _user=self._standing.user,
-            _background=background_of(self._standing),
         )
         lookup = self._lookup(request)
         return Incomplete(**vars(request), lookup=lookup) if lookup else request

@@ -17,6 +17,7 @@ from antiphon.agents.stopwatch import Stopwatch
 from antiphon.agents.templates import as_text
 from antiphon.agents.tools import consent
 from antiphon.agents.tools.confirmation import EXPIRED, decision, is_late
+from antiphon.agents.tools.judging import judge
 from antiphon.agents.tools.requests import Requests
 from antiphon.agents.tools.running import GONE, charge, lost, may_run, run_tool, tool_for
 from antiphon.agents.unspoken import think
@@ -136,7 +137,7 @@ class Actions:
         if plain is None and missed and consent.is_nod(answer.text):
             agreed = True  # Enough to have the question put again.
         elif plain is None and in_words and (not missed or consent.opening_answer(question, answer.text)):
-            agreed = await consent.judge(self.cast, self._log, agent, question, answer.text)
+            agreed = await judge(self.cast, self._log, agent, question, answer.text)
 
         def events() -> list[Event]:
             if missed and agreed is not False:

@@ -13,11 +13,7 @@ from antiphon.agents.app.definition import App
 from antiphon.agents.app.phone import Phone
 from antiphon.agents.app.tools import Confirm, ToolSettings, function_of
 from antiphon.agents.models.protocol import Json
-from antiphon.agents.tools.builtin import (
-    NO_PARAMETERS,
-    TRANSFER_CALL,
-    valid_name,
-)
+from antiphon.agents.tools.builtin import NO_PARAMETERS, TRANSFER_CALL, valid_name
 from antiphon.agents.tools.builtins import function_for
 from antiphon.agents.tools.function import Function, as_json
 from antiphon.agents.tools.protocol import Listed, Run, Tool, ToolContext

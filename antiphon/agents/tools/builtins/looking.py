@@ -10,11 +10,12 @@ from antiphon.agents.draft import Draft
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import Attachment
 from antiphon.agents.files.content import LONGEST_SIDE, PICTURES
-from antiphon.agents.models.protocol import Json, ModelRequest
+from antiphon.agents.models.protocol import Json
 from antiphon.agents.models.vision import can_see, decoded, picture_part, showing
-from antiphon.agents.pseudonyms.background import background_of
+from antiphon.agents.pseudonyms.background import request_in
 from antiphon.agents.tools.builtins.calling import content_of, deadline_of, errand, find_file, settings_of
 from antiphon.agents.tools.protocol import ToolContext, ToolError, backstage
+from antiphon.agents.unspoken import think
 
 _PAGES = 5
 _INSTRUCTIONS = (
@@ -39,19 +40,12 @@ async def look_at_file(
         {"role": "user", "content": question.strip() or "What does it show?"},
     ]
     model, seconds = showing(cast.models[chosen], parts), deadline - asyncio.get_running_loop().time()
-    request = ModelRequest(messages=messages, _user=standing.user, _background=background_of(standing))
-    report = stage.log.tab.report(stage.agent, "vision", standing.seq)
-    (draft := Draft.ask(stage.agent, model, request, seconds, cast.tasks, report)).adopt()
+    request, report = request_in(standing, messages), stage.log.tab.report(stage.agent, "vision", standing.seq)
     try:
-        async for _ in draft.pieces():
-            pass
-    finally:
-        draft.stop()
-    if isinstance(draft.outcome, AntiphonError):
-        raise ToolError("the model took too long" if draft.outcome.code == "limit_exceeded" else draft.outcome.message)
-    if not (answer := draft.text.strip()):
-        raise ToolError("the model's answer was empty")
-    return note + answer
+        answer, _ = await think(cast, Draft.ask(stage.agent, model, request, seconds, cast.tasks, report))
+    except AntiphonError as error:
+        raise ToolError("the model took too long" if error.code == "limit_exceeded" else error.message) from None
+    return f"{note}{answer}"
 
 
 async def _pictures(context: ToolContext, file: Attachment, first: int, deadline: float) -> tuple[list[Json], str]:

@@ -5,8 +5,8 @@ from typing import Any
 from antiphon.agents.app.settings import suggestion
 from antiphon.agents.knowledge.library import Question
 from antiphon.agents.knowledge.lookup import room_for_passages, within
-from antiphon.agents.models.protocol import ModelRequest
-from antiphon.agents.pseudonyms.background import background_of
+from antiphon.agents.pseudonyms.background import request_in
+from antiphon.agents.tools.builtins.calling import by_step
 from antiphon.agents.tools.protocol import ToolContext, ToolError, backstage
 
 
@@ -25,9 +25,8 @@ async def search_knowledge(query: str, context: ToolContext, bases: list[str] | 
         if name not in app.knowledge:
             raise ToolError(f"there is no knowledge base `{name}`; {suggestion(name, app.knowledge)}")
     standing = stage.log.standing
-    request = ModelRequest(messages=[], _user=standing.user, _background=background_of(standing))
-    found = await library.search(bases or list(app.knowledge), Question(query, request=request))
-    if not standing.calls[context.call].batch.request.step:
+    found = await library.search(bases or list(app.knowledge), Question(query, request=request_in(standing, [])))
+    if not by_step(context):
         found = within(found, room_for_passages(app, stage.agent))
     stage.sources.extend(each.source for each in found)
     return [{"document": each.document, "place": each.place, "text": each.text} for each in found]
