@@ -7,6 +7,8 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from pydantic import JsonValue
+
 from antiphon.agents.app.builtins import SEARCH_KNOWLEDGE
 from antiphon.agents.app.fixed_steps import CallTool
 from antiphon.agents.app.messengers import MESSENGERS
@@ -20,6 +22,7 @@ from antiphon.agents.events import (
     Event,
     QuestionCut,
     QuestionHeard,
+    Source,
     StepFinished,
     StepRetried,
     Trouble,
@@ -196,8 +199,8 @@ class Reply:
         cast, standing, agent = self._cast, self._standing, self._app.agents[name]
         if not cast.toolbox.is_ready(self._app, name):
             await self._unless_stopped(cast.toolbox.ready(self._app.tools_of(name)))
-        if any(call.working for call in standing.open.values()):
-            await self._wait(lambda: not any(call.working for call in standing.open.values()), _GRACE_S)
+        if standing.working:
+            await self._wait(lambda: not standing.working, _GRACE_S)
             if standing.move is not Move.ACT:
                 return
         seen, draft = standing.seq, self._draft(name)
@@ -205,23 +208,13 @@ class Reply:
         self._log.witness.answering(draft)
         if (speaker := self._speaker()) and (allowed_ms := agent.voice.llm_timeout_ms):
             draft.expect_output_by(lambda: max(draft.began, speaker.filler_start or 0) + allowed_ms / 1000)
-        said: list[Event] = []
+        output: JsonValue
         if agent.speaks:
-            text, completion = await self.delivery.give(draft)
-            if not completion and self._log.channel in MESSENGERS:  # A messenger shows a whole message or none of it.
-                self.delivery.forget()
-                text = ""
-            output: Any = text
-            # "Let me look that up" is no answer.
-            searching = completion and any(call.name == SEARCH_KNOWLEDGE for call in completion.calls)
-            sources = () if searching else behind_answer(self._log, name, draft.sources)
-            said += [self.delivery.as_event(draft, text, completion, seen, sources)] if self.delivery.so_far else []
-            if completion and not text and (goodbye := self._parting_words(name, completion)):
-                said = [await self.delivery.say(name, goodbye)]
-                completion = None if self.delivery.stopped.done() else completion
+            text, completion, said = await self._give(draft, seen)
+            output, passed_on = text, tuple[Source, ...]()
         else:
             output, completion = await self._unless_stopped(think(cast, draft))
-            text, sources = "", behind_answer(self._log, name, draft.sources)
+            text, said, passed_on = "", [], behind_answer(self._log, name, draft.sources)
         failure = draft.outcome if isinstance(draft.outcome, AntiphonError) else None
 
         def events() -> list[Event]:
@@ -234,7 +227,6 @@ class Reply:
             unfinished = standing.open or standing.has_news(seen) or (agent.next and not completion)
             if failure or unfinished or (agent.speaks and not text) or agent.dialogue:
                 return said
-            passed_on = () if agent.speaks else sources
             asked = render(agent.query, standing.scope) if agent.query else standing.scope.get("message")
             return [*said, StepFinished(step=name, input=asked, output=output, next=agent.next, sources=passed_on)]
 
@@ -243,6 +235,22 @@ class Reply:
             raise failure
         if agent.speaks and not (text or self.delivery.stopped.done() or (completion and completion.calls)):
             raise AntiphonError("empty_reply", "The model's answer was empty.")
+
+    async def _give(self, draft: Draft, seen: int) -> tuple[str, Completion | None, list[Event]]:
+        """The text that reached the user, the rest of the answer if that was all of it, and what to store as said."""
+        text, completion = await self.delivery.give(draft)
+        if not completion and self._log.channel in MESSENGERS:  # A messenger shows a whole message or none of it.
+            self.delivery.forget()
+            text = ""
+        if completion and not text and (goodbye := self._parting_words(draft.agent, completion)):
+            parting = await self.delivery.say(draft.agent, goodbye)
+            return text, None if self.delivery.stopped.done() else completion, [parting]
+        if not self.delivery.so_far:
+            return text, completion, []
+        # "Let me look that up" is no answer.
+        searching = completion and any(call.name == SEARCH_KNOWLEDGE for call in completion.calls)
+        sources = () if searching else behind_answer(self._log, draft.agent, draft.sources)
+        return text, completion, [self.delivery.as_event(draft, text, completion, seen, sources)]
 
     def _parting_words(self, name: str, completion: Completion) -> str | None:
         """For a model that ends or transfers the call without a word."""

@@ -29,7 +29,7 @@ class Loop:
 
 @dataclass
 class Turn:
-    """What the flow has done since the user's message. It settles whether an agent may answer that message, or again."""
+    """What the flow has done since the user's message. It settles whether the next agent waits for another."""
 
     finished: Counter[str] = field(default_factory=Counter)
     """How many answers each step has given."""

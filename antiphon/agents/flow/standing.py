@@ -90,12 +90,17 @@ class Standing:
             return Move.WAIT
         agent = self.app.agents.get(self.place.step or "")
         if self.open and agent and not agent.speaks:  # It has one answer to give, which needs every result.
-            return Move.WAIT if not self.hushed and any(call.working for call in self.open.values()) else None
+            return Move.WAIT if not self.hushed and self.working else None
         if self.is_run and self.place.step is None:
             return Move.FINISH
         # While a question stands nothing else is said, so that a "yes" can mean only one thing.
         due = self.has_news(self._seen) and not (self.question or self.place.needs_user or self.place.is_waiting)
         return Move.ACT if due else None
+
+    @property
+    def working(self) -> bool:
+        """Whether any call is getting on without a person."""
+        return any(call.working for call in self.open.values())
 
     @property
     def question(self) -> Call | None:
