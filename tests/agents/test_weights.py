@@ -1,4 +1,5 @@
 import asyncio
+import ctypes
 import os
 import signal
 import time
@@ -11,6 +12,7 @@ from antiphon.agents.weights import cache
 from antiphon.agents.weights import hub as hub_client
 from antiphon.agents.weights.preparation import prepare
 from tests.agents.fake_hub import fake_hub
+from tests.client import eventually
 
 SHOUTED = f"{__name__}:shouted"
 
@@ -32,6 +34,11 @@ def shouted(source):
     return cache.converted(folder, "shouted", convert) / "words.txt"
 
 
+def talkative(source):
+    ctypes.CDLL(None).puts(b"What a native library prints is written out as the process ends.")
+    return source
+
+
 @pytest.fixture
 async def hub(monkeypatch, tmp_path):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
@@ -48,11 +55,6 @@ def runs(folder):
 
 def found(folder, pattern):
     return list(folder.rglob(pattern))
-
-
-async def until(condition):
-    while not condition():  # noqa: ASYNC110
-        await asyncio.sleep(0.01)
 
 
 async def test_a_second_start_does_not_contact_the_hub(hub):
@@ -99,7 +101,7 @@ async def test_a_download_in_progress_is_not_taken_for_an_abandoned_one(hub, tmp
 async def test_a_killed_conversion_is_reported_and_the_next_start_does_it_whole(hub, tmp_path):
     (tmp_path / "hold").touch()
     killed = asyncio.create_task(prepare(SHOUTED, "acme/words"))
-    await until(lambda: runs(tmp_path))
+    await eventually(lambda: runs(tmp_path), within=90)
     os.kill(runs(tmp_path)[0], signal.SIGKILL)
     with pytest.raises(AntiphonError, match="the process that prepares it died"):
         await killed
@@ -112,7 +114,7 @@ async def test_a_killed_conversion_is_reported_and_the_next_start_does_it_whole(
 async def test_two_servers_that_start_together_convert_once(hub, tmp_path):
     (tmp_path / "hold").touch()
     both = asyncio.gather(prepare(SHOUTED, "acme/words"), prepare(SHOUTED, "acme/words"))
-    await until(lambda: len(found(tmp_path, "fetched-*")) == 2 and runs(tmp_path))
+    await eventually(lambda: len(found(tmp_path, "fetched-*")) == 2 and runs(tmp_path), within=90)
     (tmp_path / "hold").unlink()
     assert [path.read_text() for path in await both] == ["GOOD MORNING"] * 2
     assert len(runs(tmp_path)) == 1
@@ -140,6 +142,12 @@ async def test_a_source_that_the_hub_refuses_is_named_with_the_cause(hub, source
     hub.gated.add("acme/words")
     with pytest.raises(AntiphonError, match=f"`{source}` could not be loaded: .*{cause}"):
         await prepare(SHOUTED, source)
+
+
+async def test_what_a_library_prints_is_not_taken_for_the_result(hub, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+
+    assert await prepare(f"{__name__}:talkative", str(tmp_path)) == tmp_path
 
 
 async def test_an_unreachable_hub_is_named_as_the_cause(hub):

@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 import json
+import os
 import pkgutil
 import sys
 from pathlib import Path
 
-from antiphon.agents.child import Child, exit_with_parent
+from antiphon.agents.child import Child, claim_stdout, exit_with_parent
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.weights import cache
 
@@ -22,11 +23,11 @@ async def prepare(function: str, source: str) -> Path:
         return path
     child = await Child.start(__name__, function, source)
     try:
-        printed = (await child.stdout.read()).splitlines()
+        printed = await child.stdout.read()
         await child.process.wait()  # Killing a process that has just ended makes asyncio log a warning.
     finally:
         await child.stop()
-    outcome = json.loads(printed[-1]) if printed else {"error": "the process that prepares it died"}
+    outcome = json.loads(printed) if printed else {"error": "the process that prepares it died"}
     if "error" in outcome:
         raise AntiphonError("bad_settings", f"`{source}` could not be loaded: {outcome['error']}")
     if note:
@@ -47,11 +48,11 @@ def _remember(note: Path, path: str) -> None:
 
 if __name__ == "__main__":
     exit_with_parent()
-    results, sys.stdout = sys.stdout, sys.stderr
+    parent = os.fdopen(claim_stdout(), "w")
     try:
         result = {"path": str(pkgutil.resolve_name(sys.argv[1])(sys.argv[2]))}
     except AntiphonError as error:
         result = {"error": error.message}
     except Exception as error:
         result = {"error": f"{type(error).__name__}: {error}"}
-    print(json.dumps(result), file=results, flush=True)
+    print(json.dumps(result), file=parent, flush=True)
