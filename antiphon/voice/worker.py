@@ -110,7 +110,8 @@ class Worker:
         except OSError as error:
             raise self._failure(f"could not be started: {error.strerror}") from None
         try:
-            facts, _ = self._opened(await asyncio.wait_for(_receive(child), _LOAD_S))
+            async with asyncio.timeout(_LOAD_S):
+                facts, _ = self._opened(await _receive(child))
         except BaseException as error:
             await child.stop()
             if isinstance(error, TimeoutError | asyncio.IncompleteReadError):

@@ -85,7 +85,8 @@ class Choice:
         """One that is doubted, or that failed last time, has to give a real answer."""
         with contextlib.suppress(Exception):  # Whatever a program's own model raises means no.
             if not (doubted or self.breaker.failing):
-                return not self.is_reachable or await asyncio.wait_for(self.is_reachable(), _REACH_S)
+                async with asyncio.timeout(_REACH_S):
+                    return not self.is_reachable or await self.is_reachable()
             async with asyncio.timeout(_TRIAL_S):
                 async for _ in self.stream(ModelRequest(messages=[{"role": "user", "content": "Say only OK."}])):
                     pass

@@ -133,7 +133,8 @@ class LocalModel:
             return AntiphonError("model_failed", message)
         if error.code == "model_unavailable":
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(child.process.wait(), _EXIT_S)
+                async with asyncio.timeout(_EXIT_S):
+                    await child.process.wait()
         if (status := child.process.returncode) is None:
             return error
         message = f"The embedded model's process ended ({_ending(status)}); the next request starts it again."
