@@ -1,6 +1,5 @@
 """Russian phrases in espeak-ng's voice. `python -m tests.voice.russian_speech MODEL…` scores Whisper on them."""
 
-import asyncio
 import io
 import subprocess
 import sys
@@ -9,12 +8,10 @@ import time
 import soundfile
 
 from antiphon import Audio
-from antiphon.agents.weights.preparation import prepare
 from antiphon.voice.audio import HEARING_RATE
-from antiphon.voice.whisper.decoding import Decoder
-from antiphon.voice.whisper.recogniser import FILES
 from tests.programs import require
 from tests.speech import silence, words
+from tests.voice.decoders import decoder_for
 
 PHRASES = [
     "Да.", "Нет.", "Да, конечно.", "Нет, спасибо.", "Здравствуйте.", "Где мой заказ?", "Я хочу отменить заказ.",
@@ -22,10 +19,6 @@ PHRASES = [
     "Позовите оператора.", "Какой у меня баланс?", "Я потерял свою карту.", "Мне нужна большая пицца.",
     "Когда вы открываетесь?", "Подождите минуту.", "Это неправильный адрес.", "Спасибо, до свидания.",
 ]  # fmt: skip
-
-
-def decoder_for(model):
-    return Decoder(str(asyncio.run(prepare(FILES, model))), "cpu")
 
 
 def heard(decoder, text):

@@ -1,6 +1,7 @@
 """Russian on the real recogniser."""
 
-from tests.voice.russian_speech import decoder_for, heard
+from tests.voice.decoders import decoder_for
+from tests.voice.russian_speech import heard
 
 
 def test_a_russian_refusal_is_heard_in_russian():

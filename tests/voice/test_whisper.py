@@ -6,15 +6,11 @@ import numpy as np
 import pytest
 
 from antiphon import AntiphonError, Audio
-from antiphon.agents.weights.preparation import prepare
-from antiphon.voice.whisper.decoding import Decoder, may_be_noise
+from antiphon.voice.whisper.decoding import may_be_noise
 from antiphon.voice.whisper.loops import is_repetition, loop_start
-from antiphon.voice.whisper.recogniser import FILES, Whisper
+from antiphon.voice.whisper.recogniser import Whisper
 from tests.speech import silence, spoken, words
-
-
-def decoder_for(model):
-    return Decoder(str(asyncio.run(prepare(FILES, model))), "cpu")
+from tests.voice.decoders import decoder_for
 
 
 @pytest.fixture(scope="module")

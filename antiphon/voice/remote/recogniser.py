@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 import statistics
 import wave
 from collections.abc import Sequence
@@ -13,12 +12,11 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.agents.models.protocol import Json
 from antiphon.voice.audio import Audio
 from antiphon.voice.remote.endpoint import AudioEndpoint, RefusedError
+from antiphon.voice.whisper.doubts import FEW_WORDS, GUESS_BELOW, NO_SPEECH_ABOVE, SURE_ABOVE, bare_words
 from antiphon.voice.whisper.loops import loop_start
 
 # Whisper reads 224 tokens of a prompt, and some providers refuse more.
 _HINTS_BYTES, _CONTEXT_BYTES = 500, 300
-_NO_SPEECH_ABOVE, _SURE_ABOVE, _GUESS_BELOW = 0.6, -0.4, -1.0
-_FEW_WORDS = 4
 
 
 class _Part(BaseModel):
@@ -40,11 +38,11 @@ class _Reading(BaseModel):
     @property
     def speech(self) -> str:
         """Nothing for a noise, and no more than the first round of a loop."""
-        quiet = self.parts and all((part.no_speech_prob or 0) > _NO_SPEECH_ABOVE for part in self.parts)
-        if (quiet and (self.score or _GUESS_BELOW) < _SURE_ABOVE) or not _words(self.text).strip():
+        quiet = self.parts and all((part.no_speech_prob or 0) > NO_SPEECH_ABOVE for part in self.parts)
+        if (quiet and (self.score or GUESS_BELOW) < SURE_ABOVE) or not bare_words(self.text).strip():
             return ""
         words = self.text.split()
-        return " ".join(words[: loop_start([hash(_words(word)) for word in words])])
+        return " ".join(words[: loop_start([hash(bare_words(word)) for word in words])])
 
 
 class RemoteRecogniser:
@@ -73,10 +71,10 @@ class RemoteRecogniser:
             return reading.speech
         # Given a noise, Whisper carries its context on or copies from it, and that must not be taken for a "yes".
         score = reading.score
-        suspect = _words(text) in _words(context) or (
-            len(text.split()) <= _FEW_WORDS if score is None else score < _GUESS_BELOW
+        suspect = bare_words(text) in bare_words(context) or (
+            len(text.split()) <= FEW_WORDS if score is None else score < GUESS_BELOW
         )
-        if not suspect and (score is None or score >= _SURE_ABOVE):
+        if not suspect and (score is None or score >= SURE_ABOVE):
             return text
         unaided = (await self._read(wav, "")).speech
         return unaided if suspect or not unaided else text
@@ -108,7 +106,3 @@ def _wav(speech: Audio) -> bytes:
         writer.setparams((1, 2, speech.rate, 0, "NONE", ""))
         writer.writeframes(speech.pcm)
     return file.getvalue()
-
-
-def _words(text: str) -> str:
-    return " ".join(["", *re.findall(r"\w+", text.lower()), ""])

@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,17 +15,16 @@ from faster_whisper.tokenizer import Tokenizer
 from antiphon.agents.models.protocol import Json
 from antiphon.voice.audio import HEARING_RATE, Audio
 from antiphon.voice.jobs import Handler, Job, Message, lanes, release_memory, serve, threads_alone
+from antiphon.voice.whisper.doubts import FEW_WORDS, GUESS_BELOW, NO_SPEECH_ABOVE, SURE_ABOVE, bare_words
 from antiphon.voice.whisper.encoding import Encoder
 from antiphon.voice.whisper.loops import is_repetition, loop_start
 
 _UNTIMED_S = 8
 _TOKENS_A_SECOND, _SPARE_TOKENS = 10, 12
 _MAX_TOKENS, _CONTEXT_TOKENS = 448, 80
-_NO_SPEECH_ABOVE, _SURE_ABOVE, _GUESS_BELOW = 0.6, -0.4, -1.0
 # With no neighbours to go by, "five" is heard as "bye" and "four" as "or", unless Whisper is told to expect a digit.
 _DIGITS = {"en": "One. Two. Three. Four. Five. Six. Seven. Eight. Nine. Zero."}
 _ONE_WORD_S, _LIKELIER_BY = 1.5, 0.3
-_STOCK_PHRASE_WORDS = 4
 _PROCESSORS, _PR_SET_THP_DISABLE = Path("/proc/cpuinfo"), 41
 
 
@@ -69,10 +67,11 @@ class Decoder:
             if called_off():
                 return ""
             reading = _checked(functools.partial(read, encoded), context)
-            if digits and reading.score < _SURE_ABOVE and not _is_named(reading, " ".join([context, *hints])):
+            if digits and reading.score < SURE_ABOVE and not _is_named(reading, " ".join([context, *hints])):
                 primed = read(encoded, digits)
-                likelier = primed.score > max(_SURE_ABOVE, reading.score + _LIKELIER_BY)
-                reading = primed if likelier and set(primed.words.split()) <= set(_words(digits).split()) else reading
+                likelier = primed.score > max(SURE_ABOVE, reading.score + _LIKELIER_BY)
+                if likelier and set(primed.words.split()) <= set(bare_words(digits).split()):
+                    reading = primed
             if reading.no_speech:
                 return ""
             if not (reading.looped or is_repetition(reading.words)):
@@ -94,34 +93,30 @@ class Decoder:
         )
         written = result.sequences_ids[0]
         tokens = [token for token in written if token < tokenizer.eot]
-        words, score = _words(tokenizer.decode(tokens)), result.scores[0]
+        words, score = bare_words(tokenizer.decode(tokens)), result.scores[0]
         looped = len(written) >= allowed or loop_start(tokens) is not None
-        no_speech = result.no_speech_prob > _NO_SPEECH_ABOVE and may_be_noise(words, score)
+        no_speech = result.no_speech_prob > NO_SPEECH_ABOVE and may_be_noise(words, score)
         return _Reading(tokens, words, looped, no_speech, score)
 
 
 def may_be_noise(words: str, score: float) -> bool:
     """Of a noise, Whisper makes a stock phrase or a wild guess. A whole sentence that is merely unsure was spoken."""
-    return score < (_SURE_ABOVE if len(words.split()) <= _STOCK_PHRASE_WORDS else _GUESS_BELOW)
+    return score < (SURE_ABOVE if len(words.split()) <= FEW_WORDS else GUESS_BELOW)
 
 
 def _checked(read: Callable[[str], _Reading], context: str) -> _Reading:
     """Given a noise, Whisper carries its context on or copies from it, and that must not be taken for a "yes"."""
     reading = read(context)
-    suspect = reading.looped or reading.words in _words(context)
-    if not context or not (suspect or reading.score < _SURE_ABOVE):
+    suspect = reading.looped or reading.words in bare_words(context)
+    if not context or not (suspect or reading.score < SURE_ABOVE):
         return reading
     unaided = read("")
-    return unaided if suspect or unaided.no_speech or reading.score < _GUESS_BELOW else reading
+    return unaided if suspect or unaided.no_speech or reading.score < GUESS_BELOW else reading
 
 
 def _is_named(reading: _Reading, text: str) -> bool:
     """Words such as "a" and "or" are in any text."""
-    return len(reading.words.strip()) > 3 and reading.words in _words(text)
-
-
-def _words(text: str) -> str:
-    return " ".join(["", *re.findall(r"\w+", text.lower()), ""])
+    return len(reading.words.strip()) > 3 and reading.words in bare_words(text)
 
 
 def _decoders(folder: str) -> tuple[Decoder, Decoder]:
