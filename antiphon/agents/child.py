@@ -66,10 +66,6 @@ def errors_of(child: str) -> Iterator[TextIO | None]:
         yield errors
 
 
-def allowed_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 def claim_stdout() -> int:
     """In a child: a descriptor that reaches the parent. What a library prints goes to standard error from now on."""
     parent = os.dup(1)

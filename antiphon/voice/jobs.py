@@ -2,7 +2,6 @@
 
 import ctypes
 import json
-import math
 import os
 import struct
 import sys
@@ -11,16 +10,15 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import BinaryIO
 
-from antiphon.agents.child import allowed_cores, claim_stdout
+from antiphon.agents.child import claim_stdout
+from antiphon.agents.cores import cores as cores
 from antiphon.agents.models.protocol import Json
 
 Message = tuple[Json, bytes]
 SIZES = struct.Struct("<II")
 """Those of a message's fields and payload, which follow."""
-_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 @dataclass(frozen=True)
@@ -33,13 +31,6 @@ class Job:
 
 
 Handler = Callable[[Job], Message]
-
-
-def cores() -> int:
-    """Those that this process may run on, or fewer if its container has a quota."""
-    allowed = allowed_cores()
-    quota, period = _QUOTA.read_text().split() if _QUOTA.exists() else ("max", "")
-    return allowed if quota == "max" else min(allowed, math.ceil(int(quota) / int(period)))
 
 
 def threads_alone() -> int:

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from antiphon import AntiphonError
-from antiphon.voice import jobs
 from antiphon.voice.worker import Worker
 
 
@@ -78,12 +77,3 @@ async def test_a_child_that_cannot_be_started_costs_one_job(worker, monkeypatch)
 
 async def test_what_a_library_prints_does_not_garble_the_answer(worker):
     assert await worker.run({"do": "print"}) == ({"do": "print"}, b"")
-
-
-@pytest.mark.parametrize(("quota", "cores"), [("max 100000", 8), ("150000 100000", 2), ("1600000 100000", 8)])
-def test_a_containers_quota_limits_the_cores(monkeypatch, tmp_path, quota, cores):
-    (tmp_path / "cpu.max").write_text(quota)
-    monkeypatch.setattr(jobs, "_QUOTA", tmp_path / "cpu.max")
-    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8))
-
-    assert jobs.cores() == cores

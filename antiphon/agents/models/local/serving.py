@@ -15,7 +15,8 @@ from pathlib import Path
 from secrets import token_urlsafe
 from typing import Any
 
-from antiphon.agents.child import allowed_cores, claim_stdout, exit_with_parent
+from antiphon.agents.child import claim_stdout, exit_with_parent
+from antiphon.agents.cores import cores
 
 # About a tenth of a contested core. At 19 it would get a sixtieth, and a busy host would stop it altogether.
 _NICENESS = 10
@@ -65,7 +66,7 @@ def _serve(path: str, context_tokens: int, key: str) -> Any:
     params.cache_ram_mib = _SAVED_PROMPTS_MIB
     params.n_cache_reuse = _MOVED_TOKENS
     for cpu in (params.cpuparams, params.cpuparams_batch):
-        cpu.n_threads, cpu.poll = min(allowed_cores(), _MOST_THREADS), 0
+        cpu.n_threads, cpu.poll = min(cores(), _MOST_THREADS), 0
     # With a GPU, llama.cpp's defaults put as many layers on it as fit, and read prompts in large batches.
     kinds = xllamacpp.ggml_backend_dev_type
     gpus = (kinds.GGML_BACKEND_DEVICE_TYPE_GPU, kinds.GGML_BACKEND_DEVICE_TYPE_IGPU)

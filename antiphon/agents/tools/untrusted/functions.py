@@ -12,7 +12,7 @@ from typing import Any
 from antiphon.agents import schemas
 from antiphon.agents.app.tools import ToolSettings, Untrusted
 from antiphon.agents.app.values import name_of
-from antiphon.agents.child import allowed_cores
+from antiphon.agents.cores import allowed_cores
 from antiphon.agents.files.file import File
 from antiphon.agents.models.protocol import Json
 from antiphon.agents.tools.protocol import OutcomeUnknownError, Run, ToolContext, ToolError
