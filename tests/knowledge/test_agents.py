@@ -188,6 +188,7 @@ async def test_a_failing_endpoint_leaves_the_search_to_the_words(knowing, monkey
     async with embeddings() as fake, knowing(lambda _: "Yes.", embeddings=fake.settings) as scene:
         await scene.say("automobile")
         monkeypatch.setattr(base, "PATIENCE_S", 0.05)
+        monkeypatch.setattr(base, "_RESTING_S", 3600)
         fake.instead = lambda _: web.Response(status=500)
         if fault == "silence":
             fake.open.clear()

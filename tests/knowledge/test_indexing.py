@@ -22,11 +22,6 @@ BASE = "/apps/shop/knowledge/handbook"
 on_sqlite = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 
 
-@pytest.fixture(autouse=True)
-def no_queue(monkeypatch):
-    monkeypatch.setattr(Server, "_prepare_for_runs", lambda _: None)
-
-
 @pytest.fixture
 async def fake():
     async with embeddings() as fake:

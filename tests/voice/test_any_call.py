@@ -162,7 +162,8 @@ def check_payments(call, said, paid):
 
 @pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("CALL_SEEDS", "15"))), 137, 258, 265}))
 @in_virtual_time
-async def test_any_call(seed, caplog):
+async def test_any_call(seed, caplog, monkeypatch):
+    monkeypatch.setattr("antiphon.voice.mouth.random", random.Random(seed))  # It chooses the fillers.
     chance, said = random.Random(seed), []
     pay, paid = payments(chance.choice([0, 2]), confirm=QUESTION)
     manner, voice = any_manner(chance), Voice(chance.choice([0, 0.15]))

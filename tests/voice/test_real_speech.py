@@ -39,6 +39,12 @@ async def server():
         yield server
 
 
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    """A fast line queues all its speech for Whisper at once, which on busy cores takes longer than a caller's may."""
+    monkeypatch.setattr("antiphon.voice.call._RECOGNITION_S", 90)
+
+
 async def turns_heard(server, *sounds, last_word):
     """What is stored of a caller who makes those sounds, once that word has been."""
     session, line = await server.session("shop"), FastLine(RATE)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -129,21 +130,27 @@ async def test_a_steps_call_is_confirmed_like_any_other_and_a_no_stops_the_flow(
     assert paid == [5]
 
 
-async def test_messages_during_a_call_or_a_wait_repeat_neither_and_reach_the_next_agent():
-    pay, paid = payments(0.2, confirm=False)
+@in_virtual_time
+async def test_messages_during_a_call_or_a_wait_repeat_neither_and_reach_the_next_agent(monkeypatch):
+    class Tomorrow(datetime):
+        now = staticmethod(lambda zone: datetime.now(zone) + timedelta(days=1))
+
+    pay, paid = payments(5, confirm=False)
     async with flow(
         "Here.",
         agents={"clerk": Agent(dialogue=True)},
         tools={"pay": pay},
         begin={"ask": "Ready?", "next": "paying"},
         paying={"tool": "pay", "args": {"amount": 5}, "next": "pause"},
-        pause={"wait": 0.3, "next": "clerk"},
+        pause={"wait": "1h", "next": "clerk"},
     ) as talk:
         first = asyncio.create_task(talk.say("Go"))
         await talk.until("pay running")
         await talk.say("Hello?")
         await talk.until("pay done")
         await talk.say("Anyone?")
+        monkeypatch.setattr("antiphon.agents.deadlines.datetime", Tomorrow)
+        await asyncio.sleep(3600)
         await talk.until("Here.")
         await first
     assert (paid, len(talk.all("paused"))) == ([5], 2)

@@ -81,6 +81,7 @@ class Bank(MCPServer):
         return types.InputRequiredResult(request_state="later")
 
     async def hang(self) -> str:
+        self.note("hang")
         try:
             await asyncio.Event().wait()
         finally:

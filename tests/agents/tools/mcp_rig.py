@@ -16,6 +16,7 @@ from antiphon.agents.models.protocol import ToolCall
 from antiphon.testing import ScriptedModel
 from tests.agents.tools import mcp_bank
 from tests.apps import ask, shop
+from tests.client import eventually
 
 # Importing the SDK takes seconds, so HTTP servers are forked from a process that has done it.
 _forks = multiprocessing.get_context("forkserver")
@@ -102,8 +103,10 @@ class Clerk:
 
 
 class Rig(contextlib.AsyncExitStack):
-    def __init__(self, folder):
+    def __init__(self, folder, monkeypatch):
         super().__init__()
+        for wait in ("_READY_S", "_REACH_S", "_RESTART_S"):  # On busy cores a bank may take longer than these to start.
+            monkeypatch.setattr(f"antiphon.agents.tools.mcp.{wait}", 90)
         self._folder = folder
 
     async def bank(self, kind="http", *, started=True, **options):
@@ -122,7 +125,8 @@ class Rig(contextlib.AsyncExitStack):
         return bank
 
     async def clerk(self, bank, *, mcp=None, others=None, connected=True, **settings):
-        tools = {"bank": {"mcp": bank.mcp | (mcp or {}), "confirm": False} | settings} | (others or {})
+        usual = {"mcp": bank.mcp | (mcp or {}), "confirm": False, "timeout_s": 120}
+        tools = {"bank": usual | settings} | (others or {})
         model = ScriptedModel(_obey)
         app = shop(model, agents={"clerk": Agent(goal="Help", dialogue=True, tools=list(tools))}, tools=tools)
         server = await self.enter_async_context(Server([app], db=f"sqlite:///{self._folder}/{uuid.uuid4().hex}.db"))
@@ -130,12 +134,6 @@ class Rig(contextlib.AsyncExitStack):
         if connected:
             await clerk.until_offered("balance")
         return clerk
-
-
-async def eventually(holds):
-    async with asyncio.timeout(60):
-        while not holds():  # noqa: ASYNC110
-            await asyncio.sleep(0.02)
 
 
 def _obey(request):

@@ -236,8 +236,8 @@ async def test_the_api_chooses_a_mode_and_a_client_cannot(serve):
     assert (await api("GET", f"/sessions/{opened['id']}"))["vars"] == {"mode": "guest"}
 
 
-async def test_an_mcp_server_is_split_by_groups_and_modes_or_kept_for_steps(tmp_path, caplog):
-    async with Rig(tmp_path) as rig:
+async def test_an_mcp_server_is_split_by_groups_and_modes_or_kept_for_steps(tmp_path, caplog, monkeypatch):
+    async with Rig(tmp_path, monkeypatch) as rig:
         bank = {"mcp": (await rig.bank()).mcp, "confirm": False}
         tools = {
             "bank": bank | {"modes": {"reject": ["staff"]}},

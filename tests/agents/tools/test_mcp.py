@@ -9,14 +9,16 @@ import pytest
 from blockbuster import blockbuster_ctx
 
 from antiphon import Server, load_app
+from tests.agents.tools import timeouts
 from tests.agents.tools.mcp_bank import CLIENT_ID, CLIENT_SECRET, TOOLS, basic
-from tests.agents.tools.mcp_rig import Rig, eventually
+from tests.agents.tools.mcp_rig import Rig
 from tests.apps import parrot, shop
+from tests.client import eventually
 
 
 @pytest.fixture
-async def rig(tmp_path):
-    async with Rig(tmp_path) as rig:
+async def rig(tmp_path, monkeypatch):
+    async with Rig(tmp_path, monkeypatch) as rig:
         yield rig
 
 
@@ -290,12 +292,17 @@ async def test_a_write_that_a_gateway_answers_has_failed_only_if_it_was_refused(
 
 
 @pytest.mark.parametrize("kind", ["stdio", "http", "old http"])
-async def test_a_call_that_times_out_is_cancelled_and_the_connection_goes_on(rig, caplog, kind):
+async def test_a_call_that_times_out_is_cancelled_and_the_connection_goes_on(rig, caplog, monkeypatch, kind):
     bank = await rig.bank(kind)
-    clerk = await rig.clerk(bank, timeout_s=1.5)
+    clerk = await rig.clerk(bank, timeout_s=timeouts.TIMEOUT_S)
+    run_out = timeouts.on_demand(monkeypatch)
 
-    assert (await clerk.call("hang")).status == "unknown"
-    await eventually(lambda: bank.journal == ["cancelled"])
+    hanging = asyncio.create_task(clerk.call("hang"))
+    await eventually(lambda: bank.journal)
+    run_out()
+
+    assert (await hanging).status == "unknown"
+    await eventually(lambda: bank.journal == ["hang", "cancelled"])
 
     assert (await clerk.call("balance")).status == "done"
     assert logged(caplog) == []

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ import pytest
 from antiphon import AntiphonError, File, Server, load_app, tool
 from antiphon.testing import ScriptedModel
 from tests.agents.scenes import Scene, calling, results, scene
+from tests.agents.tools import timeouts
 from tests.agents.tools.untrusted_tools import count_lines
 from tests.apps import shop
 from tests.client import eventually
@@ -157,15 +159,36 @@ async def test_past_its_memory_or_after_a_crash_a_writes_outcome_is_unknown(app,
     ]
 
 
-async def test_at_its_timeout_it_is_killed_with_what_it_started(app, db, capfd):
-    code = "print('started', subprocess.Popen(['sleep', '99']).pid, flush=True) or time.sleep(99)"
+async def test_without_a_folder_of_its_own_it_is_not_run_and_the_model_is_told_why(app, db, tmp_path, monkeypatch):
+    written = app()
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
 
-    _, [told] = await attempts(app(timeout_s=4), db, code)
+    talk, told = await attempts(written, db, "1")
 
-    def is_gone(status=Path(f"/proc/{capfd.readouterr().err.split('started')[1].split()[0]}/stat")):  # noqa: B008
-        return not status.exists() or ") Z" in status.read_text()
+    assert told == ["Error: its folder could not be made (No such file or directory)"]
+    assert talk.all("tool")[-1].status == "failed"
 
-    assert told.startswith("Outcome unknown: there was no answer in 4 s")
+
+async def test_at_its_timeout_it_is_killed_with_what_it_started(app, db, capfd, monkeypatch):
+    code = "os.write(2, b'started %d.' % subprocess.Popen(['sleep', '999']).pid) and time.sleep(999)"
+    run_out, printed = timeouts.on_demand(monkeypatch), []
+
+    def started():
+        printed.append(capfd.readouterr().err)
+        return re.search(r"started (\d+)\.", "".join(printed))
+
+    def is_gone():
+        try:
+            return ") Z" in Path(f"/proc/{started()[1]}/stat").read_text()
+        except OSError:
+            return True
+
+    attempt = asyncio.create_task(attempts(app(timeout_s=timeouts.TIMEOUT_S), db, code))
+    await eventually(started, within=90)
+    run_out()
+    _, [told] = await attempt
+
+    assert told.startswith(f"Outcome unknown: there was no answer in {timeouts.TIMEOUT_S} s")
     await eventually(is_gone)
 
 

@@ -19,6 +19,7 @@ from antiphon.agents.tools.builtins import errands
 from antiphon.agents.tools.protocol import ToolContext, ToolError, backstage
 
 _AT_ONCE = 4
+_SHARE_OF_TIMEOUT = 0.9
 # A second thread would reserve address space, which is what the limit on memory counts.
 _ONE_ARENA = {"MALLOC_ARENA_MAX": "1", "OPENBLAS_NUM_THREADS": "1"}
 _places: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = weakref.WeakKeyDictionary()
@@ -37,7 +38,7 @@ def by_step(context: ToolContext) -> bool:
 
 def deadline_of(context: ToolContext) -> float:
     """A little before the tool's own, at which it would be run a second time and the model told no cause."""
-    return asyncio.get_running_loop().time() + 0.9 * backstage(context).settings.timeout_s
+    return asyncio.get_running_loop().time() + _SHARE_OF_TIMEOUT * backstage(context).settings.timeout_s
 
 
 def find_file(context: ToolContext, name: str) -> Attachment:

@@ -46,6 +46,12 @@ def cluster():
         yield url
 
 
+@pytest.fixture
+def early_deadlines(monkeypatch):
+    """A tool stops its own work at a hundredth of its `timeout_s`, so that a busy core cannot let that come first."""
+    monkeypatch.setattr("antiphon.agents.tools.builtins.calling._SHARE_OF_TIMEOUT", 0.01)
+
+
 def as_role(cluster, role="clerk"):
     return cluster.replace("test@", f"{role}:Sw0rd%2Ffish@", 1)
 
@@ -127,8 +133,9 @@ async def test_a_result_is_limited_in_rows_cells_and_memory(file):
     assert "too much memory" in giant
 
 
+@pytest.mark.usefixtures("early_deadlines")
 async def test_an_endless_query_is_stopped_and_not_tried_again(file):
-    async with holding(tools=on(f"sqlite:///{file}", {"timeout_s": 0.5})) as rig:
+    async with holding(tools=on(f"sqlite:///{file}", {"timeout_s": 50})) as rig:
         assert "took too long and was stopped" in await rig.text("sql", sql=ENDLESS.format("count(*)"))
 
 
@@ -146,8 +153,9 @@ async def test_a_bound_query_gives_a_user_only_their_own_rows_as_they_are_now(fi
     assert "[1]" not in chosen.result
 
 
+@pytest.mark.usefixtures("early_deadlines")
 async def test_a_call_that_finds_no_free_process_is_told_so_and_the_next_one_runs(file):
-    tools = on(f"sqlite:///{file}") | {"hasty": builtin("sql_query", {"timeout_s": 0.2}, url=f"sqlite:///{file}")}
+    tools = on(url := f"sqlite:///{file}", {"timeout_s": 6000}) | {"hasty": builtin("sql_query", url=url)}
     async with holding(tools=tools) as rig:
         async with contextlib.AsyncExitStack() as others:
             for _ in range(4):
@@ -207,8 +215,9 @@ async def test_a_role_that_cannot_be_held_to_reading_is_refused(cluster):
     assert ["cannot hold it to reading" in each.result for each in told] == [True, True]
 
 
+@pytest.mark.usefixtures("early_deadlines")
 async def test_a_query_does_not_outlive_its_timeout_in_postgresql(cluster):
-    async with holding(tools=on(as_role(cluster), {"timeout_s": 1.5})) as rig:
+    async with holding(tools=on(as_role(cluster), {"timeout_s": 150})) as rig:
         told = await rig.text("sql", sql="SELECT set_config('statement_timeout', '0', false), pg_sleep(600)")
 
     assert "took too long" in told

@@ -84,7 +84,7 @@ _WORDS = (
 )
 
 
-@settings(max_examples=300, deadline=None)
+@settings(max_examples=300, deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from(_WORDS.split()), max_size=6), st.dates(date(2000, 1, 1), date(2090, 1, 1)))
 def test_any_words_give_a_period_or_a_refusal(words, today):
     try:
