@@ -16,7 +16,7 @@ from antiphon.agents.tasks import Tasks
 from antiphon.channels import http
 from antiphon.channels.asterisk.audiosocket import AudioSocket
 from antiphon.channels.asterisk.host import AsteriskHost
-from antiphon.channels.asterisk.line import AsteriskLine
+from antiphon.channels.asterisk.line import AsteriskLine, lacking_for_transfer
 from antiphon.channels.served import Served
 from antiphon.channels.telephone.carrier import Carrier, Handler, Parties
 from antiphon.channels.telephone.switchboard import Switchboard
@@ -158,9 +158,8 @@ def _warn_of_dead_ends(served: Served, *, announced: bool) -> None:
     """Not a refusal, since the app's other channels may reach them."""
     phone = served.app.phone
     destinations = {f"transfers.{name}": each.to for name, each in phone.transfers.items()}
-    need = "a number as its destination" if announced else "the full dialplan, and a `secret`"
     for key, to in (destinations | {"overflow": phone.overflow}).items():
-        if to and not (announced and NUMBER.fullmatch(to)):
+        if to and (need := lacking_for_transfer(to, announced=announced)):
             log.warning("On Asterisk, `phone.%s` of `%s` will always fail: it needs %s.", key, served.app.name, need)
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections import deque
 
 from antiphon.agents.app.phone import NUMBER
 from antiphon.agents.errors import AntiphonError
@@ -11,6 +10,7 @@ from antiphon.channels.asterisk.audiosocket import AUDIO, ERROR, HANG_UP, KEY, O
 from antiphon.channels.served import Served
 from antiphon.channels.telephone import rejoining
 from antiphon.channels.telephone.rejoining import TAIL, Attempt, RejoiningLine, first
+from antiphon.channels.unplayed import Unplayed
 
 log = logging.getLogger(__name__)
 
@@ -20,34 +20,35 @@ _CATCH_UP_S = 0.1
 _PARTING_S = 2
 
 
+def lacking_for_transfer(to: str, *, announced: bool) -> str | None:
+    """Only the dialplan that announces a call asks what to do with it next."""
+    if not announced:
+        return "the full dialplan, and a `secret`"
+    return None if NUMBER.fullmatch(to) else "a number as its destination"
+
+
 class AsteriskLine(RejoiningLine[AudioSocket]):
     def __init__(self, served: Served, *, announced: bool) -> None:
-        """Only the dialplan that announces a call asks what to do with it next."""
         super().__init__(served)
         self._announced = announced
-        self._unplayed = bytearray()
-        self._queued_bytes = 0
-        self._marks: deque[tuple[int, str]] = deque()
+        self._unplayed = Unplayed()
         self._leaving = False
         self.dialling = asyncio.Event()
         """The dialplan has been told where to transfer the call."""
 
     def play(self, pcm: bytes) -> None:
         if self._connection and not self._leaving:
-            self._unplayed += pcm
-            self._queued_bytes += len(pcm)
+            self._unplayed.add(pcm)
 
     def mark(self, name: str) -> None:
         if self._connection and not self._leaving:
-            self._marks.append((self._queued_bytes, name))
+            self._unplayed.mark(name)
 
     def clear(self) -> None:
         self._unplayed.clear()
-        self._marks.clear()
 
     async def transfer(self, to: str) -> None:
-        if not self._announced or not NUMBER.fullmatch(to):
-            need = "a number as its destination" if self._announced else "the full dialplan, and a `secret`"
+        if need := lacking_for_transfer(to, announced=self._announced):
             log.warning("A transfer on Asterisk needs %s.", need)
             raise ToolError("this call cannot be transferred")
         await super().transfer(to)
@@ -88,13 +89,11 @@ class AsteriskLine(RejoiningLine[AudioSocket]):
             if self.closed.is_set() or self.attempt:
                 self.play(TAIL)
                 self._leaving = True
-            connection.write(AUDIO, bytes(self._unplayed[:_FRAME_BYTES]).ljust(_FRAME_BYTES, b"\0"))
-            del self._unplayed[:_FRAME_BYTES]
-            sent = self._queued_bytes - len(self._unplayed)
+            connection.write(AUDIO, self._unplayed.take(_FRAME_BYTES))
             due = max(due + _FRAME_S, loop.time() - _CATCH_UP_S)
             await asyncio.sleep(due - loop.time())
-            while self._marks and self._marks[0][0] <= sent:
-                self.report_played(self._marks.popleft()[1])
+            for name in self._unplayed.passed():
+                self.report_played(name)
         connection.write(HANG_UP)
         # Asterisk has to close first: if one of its writes failed, it would hang up and not go on in the dialplan.
         await asyncio.sleep(_PARTING_S)

@@ -1,13 +1,13 @@
 """A peer connection's audio, as a line."""
 
 import asyncio
-from collections import deque
 from fractions import Fraction
 
 import av
 import numpy as np
 from aiortc import MediaStreamError, MediaStreamTrack
 
+from antiphon.channels.unplayed import Unplayed
 from antiphon.voice.line import Line
 
 _RATE = 48_000
@@ -18,28 +18,22 @@ class PeerLine(Line):
     def __init__(self) -> None:
         super().__init__(_RATE)
         self.track = _Outgoing(self)
-        self._unplayed = bytearray()
-        self._queued_bytes = 0
-        self._marks: deque[tuple[int, str]] = deque()
+        self._unplayed = Unplayed()
 
     def play(self, pcm: bytes) -> None:
-        self._unplayed += pcm
-        self._queued_bytes += len(pcm)
+        self._unplayed.add(pcm)
 
     def mark(self, name: str) -> None:
-        self._marks.append((self._queued_bytes, name))
+        self._unplayed.mark(name)
 
     def clear(self) -> None:
         self._unplayed.clear()
-        self._marks.clear()
 
     def pull(self) -> bytes:
         """The next frame to go out. The browser cannot say what it has played, so a mark counts once it is sent."""
-        while self._marks and self._marks[0][0] <= self._queued_bytes - len(self._unplayed):
-            self.report_played(self._marks.popleft()[1])
-        pcm = bytes(self._unplayed[: _FRAME_SAMPLES * 2])
-        del self._unplayed[: len(pcm)]
-        return pcm.ljust(_FRAME_SAMPLES * 2, b"\0")
+        for name in self._unplayed.passed():
+            self.report_played(name)
+        return self._unplayed.take(_FRAME_SAMPLES * 2)
 
     async def listen_to(self, microphone: MediaStreamTrack) -> None:
         """Until the track ends."""
