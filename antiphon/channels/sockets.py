@@ -7,7 +7,20 @@ from dataclasses import dataclass, field
 
 from aiohttp import WSCloseCode, web
 
+from antiphon.agents.errors import AntiphonError
 from antiphon.channels.outbox import Outbox
+
+_HEARTBEAT_S = 20
+
+
+class Socket(web.WebSocketResponse):
+    def __init__(self, most_bytes: int) -> None:
+        super().__init__(max_msg_size=most_bytes, heartbeat=_HEARTBEAT_S, compress=False)
+
+    async def pong(self, message: bytes = b"") -> None:
+        """aiohttp answers a ping inside `receive`, which would raise if the client had gone since."""
+        with contextlib.suppress(ConnectionError):
+            await super().pong(message)
 
 
 @dataclass
@@ -18,7 +31,7 @@ class _Open:
 
 class Sockets:
     def __init__(self) -> None:
-        self._open: dict[web.WebSocketResponse, _Open] = {}
+        self._open: dict[Socket, _Open] = {}
         self.draining = False
 
     @property
@@ -31,8 +44,11 @@ class Sockets:
         return not all(socket.closed for socket in self._open)
 
     @contextlib.asynccontextmanager
-    async def accept(self, request: web.Request, socket: web.WebSocketResponse) -> AsyncIterator[Outbox]:
-        await socket.prepare(request)
+    async def accept(self, request: web.Request, socket: Socket) -> AsyncIterator[Outbox]:
+        try:
+            await socket.prepare(request)
+        except ConnectionError:
+            raise AntiphonError("bad_frame", "The handshake was cut off.") from None
         self._open[socket] = _Open()
         try:
             async with Outbox(request, socket) as outbox:
@@ -42,7 +58,7 @@ class Sockets:
         finally:
             self._open.pop(socket).handled.set()
 
-    def let_go_when(self, socket: web.WebSocketResponse, is_idle: Callable[[], bool]) -> None:
+    def let_go_when(self, socket: Socket, is_idle: Callable[[], bool]) -> None:
         """For one whose client can carry on at another node."""
         self._open[socket].is_idle = is_idle
 
@@ -53,8 +69,8 @@ class Sockets:
         """Returns once their handlers have finished."""
         await self._close(self._open)
 
-    async def _close(self, sockets: Iterable[web.WebSocketResponse]) -> None:
-        async def close(socket: web.WebSocketResponse, handled: asyncio.Event) -> None:
+    async def _close(self, sockets: Iterable[Socket]) -> None:
+        async def close(socket: Socket, handled: asyncio.Event) -> None:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(3):
                     await socket.close(code=WSCloseCode.GOING_AWAY)

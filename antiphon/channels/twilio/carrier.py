@@ -19,7 +19,7 @@ from antiphon.agents.tasks import Tasks
 from antiphon.channels import http
 from antiphon.channels.outbox import Outbox
 from antiphon.channels.served import Served
-from antiphon.channels.sockets import Sockets
+from antiphon.channels.sockets import Socket, Sockets
 from antiphon.channels.telephone.carrier import Carrier, Handler, NotReachedError, Parties, PhoneLine
 from antiphon.channels.telephone.elsewhere import LineBook, OtherNode
 from antiphon.channels.telephone.rejoining import first
@@ -36,7 +36,6 @@ log = logging.getLogger(__name__)
 _START_S = 10
 _CLOSING_S = 5
 _MAX_MESSAGE_BYTES = 64 * 1024
-_HEARTBEAT_S = 20
 # Some networks give these words in place of a number, or spell them on the keypad.
 _WITHHELD = re.compile(
     r"anonymous|restricted|blocked|unknown|unavailable|\+(266696687|7378742833|2562533|8656696|86282452253)", re.I
@@ -142,7 +141,7 @@ class TwilioCarrier(Carrier):
 
     async def _stream(self, request: web.Request, served: Served) -> web.StreamResponse:
         _check_signature(request, served, stream_url(_routes(served, request)), [])
-        socket = web.WebSocketResponse(max_msg_size=_MAX_MESSAGE_BYTES, heartbeat=_HEARTBEAT_S, compress=False)
+        socket = Socket(_MAX_MESSAGE_BYTES)
         async with self._sockets.accept(request, socket) as outbox:
             start = None
             with contextlib.suppress(TimeoutError):
@@ -151,9 +150,7 @@ class TwilioCarrier(Carrier):
                 log.warning("A Twilio stream was closed: its ticket is unknown, used, expired or for another call.")
         return socket
 
-    async def _carry(
-        self, request: web.Request, served: Served, socket: web.WebSocketResponse, outbox: Outbox, start: Start
-    ) -> bool:
+    async def _carry(self, request: web.Request, served: Served, socket: Socket, outbox: Outbox, start: Start) -> bool:
         """The signature is the same for every call, so only the ticket shows that this one was announced."""
         ticket, call = start.custom_parameters.get("ticket", ""), start.custom_parameters.get("call", start.call_sid)
         line = next((each for each in self._lines.values() if each.expects(ticket)), None)

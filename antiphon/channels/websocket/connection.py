@@ -15,12 +15,11 @@ from antiphon.channels import wire
 from antiphon.channels.door import Door
 from antiphon.channels.limits import Allowance
 from antiphon.channels.outbox import Outbox
-from antiphon.channels.sockets import Sockets
+from antiphon.channels.sockets import Socket, Sockets
 from antiphon.channels.websocket import frames
 from antiphon.voice.line import Line
 
 _HELLO_S = 10
-_HEARTBEAT_S = 20
 _REPLAY_BYTES = 64 * 1024
 # Far more than any client needs. A large frame counts as several.
 _FRAMES, _FRAMES_WITHIN_S, _ONE_FRAME_CHARACTERS = 1000, 10, 16_000
@@ -32,7 +31,7 @@ async def connect(
     door.check_origin(request)
     if sockets.draining:  # Before the handshake, so that a proxy can try another node.
         raise AntiphonError("server_full", "This server is shutting down. Try again.")
-    socket = _Socket(max_msg_size=wire.MAX_FRAME_BYTES + 1, heartbeat=_HEARTBEAT_S, compress=False)
+    socket = _ClientSocket(wire.MAX_FRAME_BYTES + 1)
     async with sockets.accept(request, socket) as outbox:
         try:
             # After the handshake, since a browser does not show a page why that failed.
@@ -49,7 +48,7 @@ async def connect(
     return socket
 
 
-async def _hello(socket: web.WebSocketResponse) -> wire.Hello:
+async def _hello(socket: Socket) -> wire.Hello:
     try:
         async with asyncio.timeout(_HELLO_S):
             first = await socket.receive()
@@ -69,7 +68,7 @@ async def _enter(request: web.Request, door: Door, hello: wire.Hello) -> tuple[S
     return (user and await sessions.claim(user["id"])) or await sessions.open("web", user, given)
 
 
-class _Socket(web.WebSocketResponse):
+class _ClientSocket(Socket):
     async def close(self, *, code: int = WSCloseCode.OK, **options: Any) -> bool:
         """aiohttp cannot skip a frame that is over its limit, and would close without saying why."""
         if code == WSCloseCode.MESSAGE_TOO_BIG and not self.closed:
@@ -95,7 +94,7 @@ class _SocketLine(Line):
 
 
 class _Connection:
-    def __init__(self, socket: web.WebSocketResponse, outbox: Outbox, door: Door, session: Session) -> None:
+    def __init__(self, socket: Socket, outbox: Outbox, door: Door, session: Session) -> None:
         self._socket, self._outbox, self._door, self._session = socket, outbox, door, session
         self._line: Line | None = None
         self._frames = Allowance(
