@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import time
+from datetime import timedelta
 
 import pytest
 import pytest_asyncio
@@ -217,6 +218,19 @@ async def test_salesbot_is_resumed_whatever_happens_and_what_came_meanwhile_goes
     await desk.api("POST", f"/approvals/{asked.call}", json={"approve": True})
     await desk.events(user, "agent", 2)
     assert await ask("A person") == ("Result: refunded 3\n\nI have asked a colleague to join us.", "operator")
+
+
+async def test_an_answer_that_salesbot_has_not_taken_for_a_day_is_given_up_and_holds_up_no_other(desk, monkeypatch):
+    monkeypatch.setattr("antiphon.server.messengers.salesbot._TRIED_FOR", timedelta())
+    lead = desk.amocrm.lead()
+    desk.amocrm.fail(lead, 401)
+
+    await lead.say("One")
+    await lead.say("Two")
+
+    assert await answer(lead) == ("You said: Two", "ok")
+    lost = (await desk.audit(f"salesbot:lead-{lead.id}", "message"))[1]
+    assert (lost["status"], lost["input"], "401" in lost["error"]) == ("failed", {"text": "You said: One"}, True)
 
 
 async def test_salesbot_s_token_and_return_address_are_checked(desk):

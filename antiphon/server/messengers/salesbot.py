@@ -2,14 +2,15 @@
 
 import asyncio
 import contextlib
-import functools
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 from antiphon.agents.events import Event, Receipt, ToolChanged
 from antiphon.agents.jobs import is_told
 from antiphon.agents.session import Session
 from antiphon.channels.messengers import telling
 from antiphon.channels.messengers.arrivals import Message
+from antiphon.channels.messengers.client import LaterError, Leaving, RefusedError
 from antiphon.channels.messengers.text import plain
 from antiphon.channels.served import Served
 from antiphon.server.database.chats import Waiting
@@ -20,6 +21,7 @@ from antiphon.server.messengers.posting import note, post
 from antiphon.server.messengers.reading import Reader, as_turn, stored_as
 
 _REPLY_S = 120
+_TRIED_FOR = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,6 @@ class Salesbot:
         """Raises `LaterError`. The bot in the CRM stays paused until it is answered, so it always is."""
         scenario, message = self.platforms.salesbot(served), waiting.arrival
         assert isinstance(message, Message)
-        assert message.answer_to
         session = await self.chats.current(served, thread)
         if not (session and stored_as(session, waiting)):
             session = await self._accept(served, thread, waiting, message)
@@ -42,7 +43,17 @@ class Salesbot:
         told = {each.about for each in session.log.events if isinstance(each, Receipt)}
         untold = [each for each in session.log.events if is_told(each) and each.seq not in told]
         reply = "\n\n".join(filter(None, (_words(session, each) for each in untold)))
-        send = functools.partial(scenario.resume, message.answer_to, reply, _status(session, reply))
+        status = _status(session, reply)
+
+        async def send(leaving: Leaving) -> str:
+            assert message.answer_to
+            try:
+                return await scenario.resume(message.answer_to, reply, status, leaving)
+            except LaterError as error:
+                if datetime.now(UTC) - waiting.at < _TRIED_FOR:
+                    raise
+                raise RefusedError(str(error)) from None
+
         stored = stored_as(session, waiting)
         assert stored
         outcomes = await post(self.chats.rows, session, stored.seq, thread, [send])
