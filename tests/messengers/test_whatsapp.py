@@ -82,7 +82,7 @@ async def test_a_message_delivered_again_is_answered_once_and_marked_as_read(des
     assert await desk.whatsapp.deliver(body) == 200
 
     await talk(ann)
-    assert ann.actions[:2] == ["read", "typing"]
+    assert (await desk.whatsapp.until(lambda: ann.actions))[:2] == ["read", "typing"]
     [session] = await desk.sessions(ann.known_as)
     assert session["user"] == {"id": ann.known_as, "name": "Ann", "phone": f"+{ann.phone}", "chat": ann.phone}
 
@@ -251,6 +251,21 @@ async def test_a_stranger_gets_the_template_and_then_the_message_before_the_answ
     await ann.say("Who is this?")
 
     assert await texts(ann, 2) == ["Your table is ready.", "You said: Who is this?"]
+
+
+async def test_a_message_that_is_in_the_queue_as_the_user_writes_does_not_overtake_one_that_was_held(desk, ann):
+    desk.whatsapp.fail(ann, template_answered := asyncio.Event())
+    await desk.api.submit({"to": ann.known_as, "text": "It has left."})
+    await ann.next()
+    await desk.api.submit({"to": ann.known_as, "text": "It is here."})
+    await desk.events(ann.known_as, "agent", 2)
+    await ann.say("Thanks")
+    await desk.events(ann.known_as, "user")
+
+    template_answered.set()
+
+    assert await texts(ann, 3) == ["It has left.", "It is here.", "You said: Thanks"]
+    await talk(ann)
 
 
 async def test_an_ok_to_the_template_is_not_the_answer_to_a_question_that_was_held(desk, ann):

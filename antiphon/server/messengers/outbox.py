@@ -5,6 +5,7 @@ import functools
 import logging
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import TypeGuard
 
 from antiphon.agents import events as logged
 from antiphon.agents.errors import AntiphonError
@@ -20,7 +21,7 @@ from antiphon.server.database.chats import thread_of
 from antiphon.server.messengers.chats import Chats, thread_in
 from antiphon.server.messengers.platforms import Platforms
 from antiphon.server.messengers.posting import Send, note, post
-from antiphon.server.messengers.window import Window
+from antiphon.server.messengers.window import Window, held_before
 
 log = logging.getLogger(__name__)
 
@@ -38,17 +39,15 @@ class Outbox:
         messenger, chat = self._platforms.messenger(served, session.record.channel), session.record.user["chat"]
         if isinstance(event, logged.Decided | logged.ToolChanged):
             await self._close(messenger, session, session.log.standing.calls[event.call], "user", chat)
-        if asks := isinstance(event, ConfirmationAsked) and event.by == "user":
-            assert isinstance(event, ConfirmationAsked)
-            parts = self._question(messenger, session, event, chat)
-        else:
-            parts = await self._statement(served, messenger, session, event, chat)
+        parts = await self._parts(served, messenger, session, event, chat)
         if not parts or await self._window.holds(served, messenger, session, event):
             return
-        outcomes = await post(self._rows, session, event.seq, thread_in(session), parts, whole=asks)
-        await note(session, event, outcomes)
-        if outcomes[-1].status == "held":
-            await self._window.shut(served, messenger, session, outcomes[-1])
+        # Their own jobs were queued when the user wrote, and so may be behind this one.
+        for held in held_before(session, event) if messenger.window_s else ():
+            await self._send(
+                served, messenger, session, held, await self._parts(served, messenger, session, held, chat)
+            )
+        await self._send(served, messenger, session, event, parts)
 
     async def card(self, served: Served, session: Session, event: Event) -> None:
         """One operator's trouble does not keep it from the others."""
@@ -65,6 +64,21 @@ class Outbox:
                 later = error
         if later:
             raise later
+
+    async def _parts(
+        self, served: Served, messenger: Messenger, session: Session, event: Event, chat: str
+    ) -> list[Send]:
+        if _asks_user(event):
+            return self._question(messenger, session, event, chat)
+        return await self._statement(served, messenger, session, event, chat)
+
+    async def _send(
+        self, served: Served, messenger: Messenger, session: Session, event: Event, parts: Sequence[Send]
+    ) -> None:
+        outcomes = await post(self._rows, session, event.seq, thread_in(session), parts, whole=_asks_user(event))
+        await note(session, event, outcomes)
+        if outcomes and outcomes[-1].status == "held":
+            await self._window.shut(served, messenger, session, outcomes[-1])
 
     def _question(self, messenger: Messenger, session: Session, asked: ConfirmationAsked, chat: str) -> list[Send]:
         """Nothing if it has been settled, or put again, while it waited."""
@@ -116,6 +130,10 @@ class Outbox:
         if isinstance(event, logged.AgentSaid) and _is_spoken(messenger, session, event):
             parts.append(functools.partial(send_voice, event))
         return parts
+
+
+def _asks_user(event: Event) -> TypeGuard[ConfirmationAsked]:
+    return isinstance(event, ConfirmationAsked) and event.by == "user"
 
 
 def _thread(session: Session, messenger: Messenger, asked: ConfirmationAsked, chat: str) -> str:

@@ -15,7 +15,7 @@ from antiphon.channels.messengers.client import Leaving, RefusedError
 from antiphon.channels.messengers.messenger import Knock, Messenger
 from antiphon.channels.messengers.text import plain
 from antiphon.channels.served import Served
-from antiphon.server.database.chats import Sent
+from antiphon.server.database.chats import HELD_FOR, Sent
 from antiphon.server.messengers.chats import Chats, thread_in
 from antiphon.server.messengers.posting import note_receipt, post
 
@@ -87,6 +87,14 @@ class Window:
             return f"The template failed: {sent.cause}"
         await self._rows.change(thread, knocked_at=now)
         return ""
+
+
+def held_before(session: Session, event: Event) -> list[Event]:
+    """Its session's earlier messages that were held, and have neither gone since nor become too old."""
+    events, since = session.log.events, datetime.now(UTC) - HELD_FOR
+    latest = {each.about: each.status for each in events if isinstance(each, Receipt)}
+    held = (events[seq - 1] for seq in sorted(latest) if latest[seq] == "held" and seq < event.seq)
+    return [each for each in held if each.at > since]
 
 
 async def _send_template(
