@@ -39,9 +39,8 @@ class Channels:
         sockets: Sockets,
         others: Sequence[ChannelRoute],
     ) -> None:
-        self._apps_for, self._ice_servers, self._limits = apps_for, network.ice_servers, limits
+        self._apps_for, self._network, self._limits = apps_for, network, limits
         self._sockets, self._others = sockets, others
-        self._network = network
         self._peers: Peers | None = None
 
     def routes(self, prefix: str) -> list[web.RouteDef]:
@@ -67,7 +66,7 @@ class Channels:
         ]
 
     async def websocket(self, request: web.Request, door: Door) -> web.StreamResponse:
-        return await connect(request, door, self._sockets, self._ice_servers)
+        return await connect(request, door, self._sockets, self._network.ice_servers)
 
     async def close(self) -> None:
         await self._sockets.close()

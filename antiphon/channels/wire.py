@@ -242,10 +242,11 @@ class Pong(Frame):
 ClientFrame = Annotated[
     Hello | Message | Confirm | Interrupt | Ping | AudioStart | AudioStop | AudioMark, Field(discriminator="type")
 ]
-_Mirrors = User | Agent | Tool | Confirmation | Decided | Handoff | Takeover | Handback | Error | Ended
-StoredFrame = Annotated[_Mirrors, Field(discriminator="type")]
+Mirror = User | Agent | Tool | Confirmation | Decided | Handoff | Takeover | Handback | Error | Ended
+"""Of an event in the log, if it has a `seq`."""
+StoredFrame = Annotated[Mirror, Field(discriminator="type")]
 ServerFrame = Annotated[
-    _Mirrors | Ready | Delta | State | Caption | AudioMark | AudioClear | AudioStop | Idle | Pong,
+    Mirror | Ready | Delta | State | Caption | AudioMark | AudioClear | AudioStop | Idle | Pong,
     Field(discriminator="type"),
 ]
 

@@ -13,7 +13,7 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.channels import wire
 from antiphon.client.address import Address
 from antiphon.client.call import Call
-from antiphon.client.link import Connection, Link, encode
+from antiphon.client.link import NOT_ENTERED, Connection, Link, encode
 from antiphon.client.record import Receipt, Record
 
 _Arrivals = asyncio.Queue[wire.ServerFrame | None]
@@ -201,13 +201,13 @@ class Conversation:
 
     async def _connected(self) -> Connection:
         if not self._running:
-            raise RuntimeError("Use the conversation inside `async with`.")
+            raise RuntimeError(NOT_ENTERED)
         return await self._link.connection()
 
     @contextlib.contextmanager
     def _following(self) -> Iterator[_Arrivals]:
         if not self._running:
-            raise RuntimeError("Use the conversation inside `async with`.")
+            raise RuntimeError(NOT_ENTERED)
         self._followers.add(arrivals := _Arrivals())
         if self._link.failure:
             arrivals.put_nowait(None)

@@ -18,6 +18,7 @@ from antiphon.agents.errors import AntiphonError
 from antiphon.channels import wire
 from antiphon.client.address import Address, error_from
 
+NOT_ENTERED = "Use the conversation inside `async with`."
 _PING = '{"type": "ping"}'
 _ANSWER_S = 15
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 5
@@ -91,7 +92,7 @@ class Link:
         except Exception as failure:
             self.failure = failure
         finally:
-            self.failure = self.failure or RuntimeError("Use the conversation inside `async with`.")
+            self.failure = self.failure or RuntimeError(NOT_ENTERED)
             self._settled.set()
 
     async def _connect(self) -> ClientConnection:

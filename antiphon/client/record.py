@@ -31,14 +31,10 @@ class Record:
                 whole = frame.text if self._repeat_due else self._given(frame.reply) + frame.text
                 self.idle = self._repeat_due = False
                 return self._grow(frame.reply, whole)
-            case wire.User() | wire.Agent() | wire.Tool() | wire.Confirmation() | wire.Decided() | wire.Handoff():
-                return self._store(frame) if frame.seq > self.last_seq else []
-            case wire.Takeover() | wire.Handback():
-                return self._store(frame) if frame.seq > self.last_seq else []
-            case wire.Error(seq=int(seq)):
-                return self._store(frame) if seq > self.last_seq else []
             case wire.Ended():
                 return self._store(frame)
+            case _ if isinstance(frame, wire.Mirror) and frame.seq:
+                return self._store(frame) if frame.seq > self.last_seq else []
         return [frame]
 
     def _store(self, frame: wire.StoredFrame) -> list[wire.ServerFrame]:

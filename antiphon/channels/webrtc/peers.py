@@ -97,7 +97,8 @@ async def _negotiate(peer: RTCPeerConnection, line: PeerLine, sdp: str, network:
     try:
         await peer.setRemoteDescription(RTCSessionDescription(sdp, "offer"))
     except Exception as error:  # aiortc's parser raises whatever it happens to run into.
-        raise AntiphonError("bad_frame", f"`sdp` is not a valid offer: {error or type(error).__name__}.") from None
+        cause = str(error) or type(error).__name__
+        raise AntiphonError("bad_frame", f"`sdp` is not a valid offer: {cause}.") from None
     # Any other track would be decoded into a queue that nobody reads.
     if [(each.kind, bool(each.receiver.track)) for each in peer.getTransceivers()] != [("audio", True)]:
         raise AntiphonError("bad_frame", "The offer should send one audio track, and no other.")

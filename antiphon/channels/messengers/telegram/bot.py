@@ -47,13 +47,12 @@ class Bot:
 
     async def send(self, chat: str, part: Part, leaving: Leaving) -> str:
         address = Address.read(chat)
-        pace = self._groups if address.chat.startswith("-") else self._chats
-        await pace.wait(address.chat)
+        await self._pace(address).wait(address.chat)
         await self._all.wait()
         try:
             return str((await self._send(address, part, leaving))["message_id"])
         finally:
-            pace.count_from(address.chat, asyncio.get_running_loop().time())
+            self._pace(address).count_from(address.chat, asyncio.get_running_loop().time())
 
     async def fetch(self, media: Media, most: int) -> bytes:
         try:
@@ -91,6 +90,9 @@ class Bot:
             raise LaterError(self._client.cause(answer, reply.get("description")))
         raise self._client.failure(answer, reply.get("description"))
 
+    def _pace(self, address: Address) -> Pace:
+        return self._groups if address.chat.startswith("-") else self._chats
+
     async def _send(self, address: Address, part: Part, leaving: Leaving) -> Any:
         match part:
             case Text():
@@ -108,7 +110,7 @@ class Bot:
             try:
                 return await self.call("sendPhoto", _form(address, "photo", file.name, part.content), leaving)
             except RefusedError:  # It is too wide or too long for a photo.
-                await (self._groups if address.chat.startswith("-") else self._chats).wait(address.chat)
+                await self._pace(address).wait(address.chat)
         return await self.call("sendDocument", _form(address, "document", file.name, part.content), leaving)
 
 

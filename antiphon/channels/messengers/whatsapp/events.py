@@ -182,8 +182,10 @@ def _in_words(message: _Message) -> str:
         return arrivals.location(place.latitude, place.longitude, place.name, place.address)
     if message.interactive and message.interactive.list_reply:
         return message.interactive.list_reply.title
-    if message.text or message.button:
-        return message.text.body if message.text else message.button.text if message.button else ""
+    if message.text:
+        return message.text.body
+    if message.button:
+        return message.button.text
     cards = [
         arrivals.contact(card.name.get("formatted_name"), *(each.get("phone") for each in card.phones))
         for card in message.contacts
