@@ -8,6 +8,14 @@ from playwright.sync_api import expect
 from tests.browser.visitor import HOSTILE
 
 ACCOUNT = 12345678901234567891
+# As the server does after a call or an operator has cut a question off, and `prepare` has run again.
+PUT_AGAIN = """window.WebSocket = class extends WebSocket {
+    heard = this.addEventListener("message", ({data}) => {
+        const frame = JSON.parse(data);
+        const again = (text) => this.onmessage({data: JSON.stringify({...frame, seq: frame.seq + 1, text})});
+        if (frame.type === "confirmation") window.putAgain = again;
+    });
+}"""
 
 
 def test_steps_show_as_they_run_and_a_handoff_is_announced(visit, shop):
@@ -64,6 +72,17 @@ def test_a_press_on_a_confirm_button_that_has_only_just_appeared_decides_nothing
     tab.cards.nth(1).get_by_role("button", name="Decline").click()
 
     expect(tab.cards.locator(".step")).to_have_text(["Done", "Declined"])
+
+
+def test_a_question_that_is_put_again_in_other_words_replaces_its_card(visit, shop):
+    shop.answers("gift", {"send_gift": {"note": "tea", "account": 2}})
+    tab = visit(before=PUT_AGAIN).open()
+    tab.send("A gift")
+    expect(tab.cards).to_contain_text("Send tea?")
+
+    tab.page.evaluate("putAgain('Send more tea?')")
+
+    expect(tab.cards).to_contain_text("Send more tea?")
 
 
 def test_the_second_half_of_a_double_click_decides_nothing_and_an_operators_card_has_no_buttons(visit, shop):

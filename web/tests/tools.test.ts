@@ -67,6 +67,16 @@ test.each<[string, Told]>([
   expect(shown(conversation)).toEqual([`confirmation ${status}: Pay Ann?`]);
 });
 
+test("a question that is put again with another amount replaces the first", () => {
+  const { conversation } = loadPage();
+
+  socket()
+    .accept()
+    .tell(ASKED, { ...ASKED, seq: 2, text: "Pay Ann 50?" } as Told);
+
+  expect(shown(conversation)).toEqual(["confirmation pending: Pay Ann 50?"]);
+});
+
 test("a decision that is acknowledged again leaves the outcome as it was", () => {
   const { conversation } = loadPage();
   socket()

@@ -61,8 +61,8 @@ export class Transcript {
       }
       case "confirmation": {
         const { type: kind, seq, ...asked } = frame;
-        const key = `call:${asked.call}`;
-        if (this.#entries.get(key)?.kind !== kind) this.#put({ ...asked, key, kind, status: "pending" });
+        // A question that is put again may have changed, and a yes is to the later one.
+        this.#put({ ...asked, key: `call:${asked.call}`, kind, status: "pending" });
         break;
       }
       case "decided": {

@@ -1,6 +1,6 @@
 /** The scrolling part of the panel: a welcome, the entries, the typing indicator and the suggestions. */
 
-import type { Conversation } from "../client";
+import type { Conversation, Entry } from "../client";
 import { label, make, write } from "./dom";
 import { button, icon } from "./icons";
 import { Row, type RowActions } from "./row";
@@ -16,6 +16,9 @@ const QUESTION = '[data-status="pending"]:not(:has(~ :not([data-status="pending"
 export interface LogActions extends RowActions {
   suggested(text: string): void;
 }
+
+/** A tool's step turns into a card if it comes to need a yes, and a card is made afresh if its question changes. */
+const keyOf = ({ kind, key, text }: Entry) => kind + key + (kind === "confirmation" ? text : "");
 
 export class Log {
   readonly #actions: LogActions;
@@ -62,8 +65,7 @@ export class Log {
     this.#rows = new Map();
     let lastDay = "";
     for (const entry of entries) {
-      // A tool's step turns into a card if it comes to need a yes.
-      const key = entry.kind + entry.key;
+      const key = keyOf(entry);
       const row = before?.get(key) ?? new Row(entry, words, this.#actions);
       this.#rows.set(key, row);
       row.show(entry, connected);
@@ -73,7 +75,7 @@ export class Log {
       lastDay = date.toDateString();
     }
     this.#arrange([...this.#rows.values()].map(({ item }) => item));
-    const questions = seen ? entries.flatMap(({ key, status }) => (status === "pending" ? key : [])).join() : "";
+    const questions = seen ? entries.flatMap((entry) => (entry.status === "pending" ? keyOf(entry) : [])).join() : "";
     if (questions !== this.#questions || !before) this.#allowReading();
     this.#questions = questions;
 
