@@ -18,8 +18,8 @@ export interface Me {
 
 export const MeContext = createContext<Me | null>(null);
 
-export function useMe(): Me & { can(scope: Scope): boolean } {
+export function useMe(): Me & { can(scope: Scope | undefined): boolean } {
   const me = useContext(MeContext);
   if (!me) throw new Error("Nobody is signed in.");
-  return { ...me, can: (scope) => me.scopes.includes(scope) };
+  return { ...me, can: (scope) => !scope || me.scopes.includes(scope) };
 }

@@ -6,13 +6,19 @@
 
 import { type ComponentType, lazy } from "react";
 import type { Scope } from "./me";
+import { match } from "./router";
 
-function page<Props>(path: string, scope: Scope | null, load: Loader<Props>, { fills = false, stays = false } = {}) {
+function page<Props>(
+  path: string,
+  scope: Scope | undefined,
+  load: Loader<Props>,
+  { fills = false, stays = false } = {},
+) {
   return { path, scope, fills, stays, View: lazy(load as Loader<object>) };
 }
 type Loader<Props> = () => Promise<{ default: ComponentType<Props> }>;
 
-export const PAGES = [
+const PAGES = [
   // Building
   page("/apps", "review", () => import("./apps/list")),
   page("/apps/:name", "review", () => import("./apps/overview")),
@@ -36,6 +42,8 @@ export const PAGES = [
   page("/usage", "review", () => import("./usage/page")),
 
   // Accounts
-  page("/account", null, () => import("./account/own")),
+  page("/account", undefined, () => import("./account/own")),
   page("/admin/:tab?", "admin", () => import("./admin/page")),
 ];
+
+export const pageAt = (path: string) => PAGES.find((each) => match(each.path, path));

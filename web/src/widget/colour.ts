@@ -6,7 +6,7 @@ export type Rgb = number[];
 const LEGIBLE = 4.55;
 /** That ratio looks dim on a dark surface. */
 const LEGIBLE_ON_DARK = 6;
-/** Of the surfaces in widget.css, the one that is hardest to read on in each theme. */
+/** Of the surfaces in frame.css, the one that is hardest to read on in each theme. */
 const LIGHT_SURFACE = [241, 242, 245];
 const DARK_SURFACE = [41, 44, 51];
 

@@ -10,7 +10,7 @@ export interface Downloads {
   failed(problem: unknown): void;
 }
 
-const PICTURE = /^image\/(png|jpeg|gif|webp)$/;
+export const PICTURE = /^image\/(png|jpeg|gif|webp)$/;
 /** Twice the size at which a picture is shown, for dense screens. */
 const PREVIEW_PX = 480;
 const SAVING_MS = 60_000;

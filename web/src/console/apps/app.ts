@@ -34,9 +34,12 @@ export interface App extends AppSummary {
 
 export const NAME_HINT = "Latin letters, digits, - and _. It is part of the app's address, and cannot be changed.";
 
+/** The builder's test panel runs an app under a name of its own. */
+export const publishedName = (app: string) => app.replace(/\.draft$/, "");
+
 /** A page of the app's settings, in the builder. */
 export const settingsOf = (app: string, page: "Models" | "Channels") =>
-  path`#/apps/${app.replace(/\.draft$/, "")}/build?settings=${page}`;
+  path`#/apps/${publishedName(app)}/build?settings=${page}`;
 
 /** Publishes the app's latest definition, with the parts that `change` gives in place of its own. */
 export async function publishChange(name: string, note: string, change: (definition: Definition) => Definition) {

@@ -3,8 +3,9 @@
 import { useApi } from "../api";
 import { useMe } from "../me";
 import { Select } from "../ui";
+import { publishedName } from "./app";
 
-export const appName = (app: string) => app.replace(/\.draft$/, " (test panel)");
+export const appName = (app: string) => (app === publishedName(app) ? app : `${publishedName(app)} (test panel)`);
 
 export function useAppNames(): string[] {
   const { data } = useApi<{ apps: { name: string }[] }>(useMe().can("review") ? "/apps" : null);

@@ -3,11 +3,11 @@
 import { Copy, Trash2, X } from "lucide-react";
 import { path } from "../api";
 import { at, type Group, put, textOf } from "../json";
-import { Button, Notice } from "../ui";
+import { Button, Message, Notice } from "../ui";
 import { useActions } from "./actions";
 import { Emblem } from "./emblem";
 import { useForm } from "./forms/context";
-import { Name, Problems, Prose } from "./forms/frames";
+import { Name, Problems } from "./forms/frames";
 import { Settings } from "./forms/setting";
 import { type Part, START } from "./model/graph";
 import { faultInName, takenNames } from "./model/palette";
@@ -59,7 +59,7 @@ export function Inspector({
           {provided && (
             <>
               <p>
-                <code>{name}</code>: <Prose text={provided.description} />
+                <code>{name}</code>: <Message>{provided.description}</Message>
               </p>
               {section === "builtins" && (
                 <div className="row">

@@ -2,15 +2,16 @@
 
 import { BookOpen, Paperclip } from "lucide-react";
 import { useEffect, useLayoutEffect, useRef, useState } from "react";
+import type { Source } from "../../client/api";
+import { PICTURE } from "../../widget/files";
 import { showMarkdown } from "../../widget/markdown";
 import { sizeIn, wordsFor } from "../../widget/words";
 import { apiUrl, download, path } from "../api";
 import { parse } from "../json";
 import { Button, Code, counted, Json, useMedia } from "../ui";
-import type { Attachment, Figure, Source } from "./log";
+import type { Attachment, Figure } from "./log";
 
 const WORDS = wordsFor("en");
-const PICTURE = /^image\/(png|jpeg|gif|webp)$/;
 
 export function Markdown({ text, whole }: { text: string; whole: boolean }) {
   const into = useRef<HTMLDivElement>(null);

@@ -1,22 +1,10 @@
 /** A session's events, as `GET /sessions/ID/watch` gives them. */
 
-import type { Chart, Diagram } from "../../client/api";
+import type { Attachment as Attached, Chart, Diagram, Source } from "../../client/api";
 
 export type Figure = Chart | Diagram;
 
-export interface Attachment {
-  id: string;
-  name: string;
-  type: string;
-  size: number;
-}
-
-export interface Source {
-  base: string;
-  document: string;
-  place: string;
-  excerpt: string;
-}
+export type Attachment = Required<Attached>;
 
 /** Counted from when the caller fell silent. */
 export interface Timing {

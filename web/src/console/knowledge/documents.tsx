@@ -2,6 +2,7 @@
 
 import { FileText, Trash2 } from "lucide-react";
 import { useState } from "react";
+import { sizeIn, wordsFor } from "../../widget/words";
 import { api, query, useApi } from "../api";
 import { useMe } from "../me";
 import { Badge, Button, Card, confirm, Empty, Loaded, Select, Table, Time, whole } from "../ui";
@@ -35,7 +36,6 @@ const FILTERS = [
 ];
 
 const pace = (page?: Page) => (page?.documents.some(({ status }) => /indexing|queued/.test(status)) ? 500 : 0);
-const sizeOf = (bytes: number) => (bytes < 1e6 ? `${Math.ceil(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
 
 /** `base` is its path in the API. */
 export function Documents({ base, onDeleted }: { base: string; onDeleted(): Promise<unknown> }) {
@@ -110,7 +110,7 @@ function Named({ document: { name, size, uploaded, updated_at, error, warning } 
     <div className="knowledge-name">
       <span className="table-name">{name}</span>
       <small>
-        {sizeOf(size)} · {uploaded ? <Time at={updated_at} /> : "one of the app's own files"}
+        {sizeIn(wordsFor("en"), size)} · {uploaded ? <Time at={updated_at} /> : "one of the app's own files"}
       </small>
       {error && <small className="field-error">{error}</small>}
       {warning && <small className="knowledge-warning">{warning}</small>}

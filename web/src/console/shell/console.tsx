@@ -5,7 +5,7 @@ import { Compass, LockKeyhole } from "lucide-react";
 import { Component, lazy, type ReactNode, Suspense, useEffect, useRef } from "react";
 import { forget, useApi } from "../api";
 import { type Me, MeContext, useMe } from "../me";
-import { PAGES } from "../pages";
+import { pageAt } from "../pages";
 import { match, navigate, useLocation } from "../router";
 import { Button, Confirmations, Empty, Failure, Loading, Toasts } from "../ui";
 import { Sidebar } from "./sidebar";
@@ -38,7 +38,7 @@ function Frame() {
   const me = useMe();
   const { path } = useLocation();
   const main = useRef<HTMLElement>(null);
-  const page = PAGES.find((each) => match(each.path, path));
+  const page = pageAt(path);
   const home = me.can("review") ? "#/apps" : "#/conversations";
 
   useEffect(() => {
@@ -57,7 +57,7 @@ function Frame() {
           <Suspense fallback={<Loading />}>
             {!page ? (
               path !== "/" && <Empty icon={Compass} title="There is no such page" action={back} />
-            ) : page.scope && !me.can(page.scope) ? (
+            ) : !me.can(page.scope) ? (
               <Empty icon={LockKeyhole} title="Your role does not allow this page" action={back}>
                 An admin can change your role.
               </Empty>

@@ -21,29 +21,29 @@ import {
 import { useState } from "react";
 import logo from "../../page/icon.svg";
 import { api, ROOT, useApi } from "../api";
-import { type Scope, useMe } from "../me";
-import { PAGES } from "../pages";
-import { match, useLocation } from "../router";
-import { attempt, Button, Menu, MenuItem } from "../ui";
+import { useMe } from "../me";
+import { pageAt } from "../pages";
+import { useLocation } from "../router";
+import { Button, Menu, MenuItem } from "../ui";
 
-type Link = [path: string, title: string, icon: LucideIcon, scope: Scope];
+type Link = [path: string, title: string, icon: LucideIcon];
 
 const GROUPS: Record<string, Link[]> = {
   Build: [
-    ["/apps", "Apps", LayoutGrid, "review"],
-    ["/store", "Store", Store, "build"],
-    ["/knowledge", "Knowledge", BookOpen, "review"],
-    ["/tools", "Tools", Wrench, "review"],
-    ["/variables", "Variables", Braces, "review"],
+    ["/apps", "Apps", LayoutGrid],
+    ["/store", "Store", Store],
+    ["/knowledge", "Knowledge", BookOpen],
+    ["/tools", "Tools", Wrench],
+    ["/variables", "Variables", Braces],
   ],
   Watch: [
-    ["/conversations", "Conversations", MessagesSquare, "read"],
-    ["/approvals", "Approvals", Inbox, "read"],
-    ["/runs", "Runs", ListChecks, "read"],
+    ["/conversations", "Conversations", MessagesSquare],
+    ["/approvals", "Approvals", Inbox],
+    ["/runs", "Runs", ListChecks],
   ],
   Manage: [
-    ["/usage", "Usage", ChartColumn, "review"],
-    ["/admin", "Admin", Settings, "admin"],
+    ["/usage", "Usage", ChartColumn],
+    ["/admin", "Admin", Settings],
   ],
 };
 
@@ -71,7 +71,7 @@ export function Sidebar() {
       </div>
       <nav aria-label="Pages">
         {Object.entries(GROUPS).map(([group, all]) => {
-          const links = all.filter(([, , , scope]) => me.can(scope));
+          const links = all.filter(([to]) => me.can(pageAt(to)?.scope));
           return (
             links.length > 0 && (
               <div key={group} className="sidebar-group">
@@ -133,7 +133,7 @@ function UserMenu() {
   return (
     <Menu face={face} className="sidebar-user">
       {me.email && <p className="menu-note">{me.email}</p>}
-      {me.email && PAGES.some((page) => match(page.path, "/account")) && (
+      {me.email && (
         <MenuItem icon={UserRound} href="#/account">
           Your account
         </MenuItem>
@@ -141,7 +141,7 @@ function UserMenu() {
       <MenuItem icon={Braces} href={`${ROOT}api/v1/openapi.json`}>
         API description
       </MenuItem>
-      <MenuItem icon={LogOut} onClick={() => attempt(signOut)}>
+      <MenuItem icon={LogOut} onClick={signOut}>
         Sign out
       </MenuItem>
     </Menu>

@@ -16,22 +16,22 @@ const UNITS = [
   ["minute", 60],
 ] as const;
 
-export function ago(date: Date, now = Date.now()): string {
-  const seconds = (date.getTime() - now) / 1000;
+function ago(date: Date): string {
+  const seconds = (date.getTime() - Date.now()) / 1000;
   if (Math.abs(seconds) > 14 * 86_400) return date.toLocaleDateString("en-GB", { dateStyle: "medium" });
   const unit = UNITS.find(([, length]) => Math.abs(seconds) >= length);
   if (unit) return RELATIVE.format(Math.trunc(seconds / unit[1]), unit[0]);
   return seconds > 5 ? "in under a minute" : "just now";
 }
 
-/** "5 minutes ago", kept up to date, with the exact time on hover. A number is in seconds since 1970. */
-export function Time({ at }: { at: string | number | Date }) {
+/** "5 minutes ago", kept up to date, with the exact time on hover. */
+export function Time({ at }: { at: string }) {
   const [, tick] = useReducer((count: number) => count + 1, 0);
   useEffect(() => {
     const timer = setInterval(tick, 30_000);
     return () => clearInterval(timer);
   }, []);
-  const date = new Date(typeof at === "number" ? at * 1000 : at);
+  const date = new Date(at);
   return (
     <time dateTime={date.toISOString()} title={moment(date)}>
       {ago(date)}

@@ -12,8 +12,8 @@ import {
   Tooltip,
 } from "chart.js";
 import { ChartColumn, Table2 } from "lucide-react";
-import { type ReactNode, useEffect, useRef, useState, useSyncExternalStore } from "react";
-import { Button, Card, Table } from "../ui";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { Button, Card, Table, useMedia } from "../ui";
 
 Chart.register(BarController, BarElement, CategoryScale, LinearScale);
 Chart.register(LineController, LineElement, PointElement, Tooltip);
@@ -34,12 +34,6 @@ interface Plotted {
   series: Series[];
   tick(height: number): string;
   counts?: boolean;
-}
-
-const DARK = matchMedia("(prefers-color-scheme: dark)");
-function onTheme(listener: () => void): () => void {
-  DARK.addEventListener("change", listener);
-  return () => DARK.removeEventListener("change", listener);
 }
 
 export function ChartCard(props: Plotted & { description?: string; nothing: string; choice?: ReactNode }) {
@@ -100,7 +94,7 @@ export function ChartCard(props: Plotted & { description?: string; nothing: stri
 
 function Plot({ title, kind, labels, series, tick, counts }: Plotted) {
   const canvas = useRef<HTMLCanvasElement>(null);
-  const drawn = JSON.stringify([useSyncExternalStore(onTheme, () => DARK.matches), kind, labels, series]);
+  const drawn = JSON.stringify([useMedia("(prefers-color-scheme: dark)"), kind, labels, series]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: It is drawn again only when `drawn` differs.
   useEffect(() => {
     if (!canvas.current) return;

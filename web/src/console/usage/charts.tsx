@@ -3,8 +3,7 @@
 import { useState } from "react";
 import { brief, exactly, money, Select, whole } from "../ui";
 import { ChartCard, type Series } from "./chart";
-import type { Figures, Usage } from "./report";
-import { delay } from "./report";
+import { delay, type Figures, type Usage } from "./report";
 
 type Count = [name: string, read: (figures: Figures) => number];
 

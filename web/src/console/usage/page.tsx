@@ -2,7 +2,7 @@
 
 import { ChartColumn, Download } from "lucide-react";
 import { download, query, useApi } from "../api";
-import { settingsOf } from "../apps/app";
+import { publishedName, settingsOf } from "../apps/app";
 import { AppFilter, useAppNames } from "../apps/filter";
 import { useMe } from "../me";
 import { useSearch } from "../router";
@@ -80,9 +80,7 @@ export default function UsagePage() {
 }
 
 function Warnings({ usage: { budget, totals, apps, items, currency } }: { usage: Usage }) {
-  const unpriced = apps
-    .filter((each) => each.app && each.unpriced_tokens)
-    .map(({ app }) => app.replace(/\.draft$/, ""));
+  const unpriced = apps.filter((each) => each.app && each.unpriced_tokens).map(({ app }) => publishedName(app));
   const existing = useAppNames().filter((app) => unpriced.includes(app));
   const others = new Set(items.flatMap((each) => (each.currency && each.currency !== currency ? [each.currency] : [])));
   return (

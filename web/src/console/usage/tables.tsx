@@ -3,8 +3,7 @@
 import type { ReactNode } from "react";
 import { appName } from "../apps/filter";
 import { Badge, brief, Card, Cost, counted, share, Table, whole } from "../ui";
-import type { Figures, Item, Latency, Usage } from "./report";
-import { delay } from "./report";
+import { delay, type Figures, type Item, type Latency, type Usage } from "./report";
 
 const tokensOf = (each: Figures | Item) => each.input_tokens + each.output_tokens;
 

@@ -2,17 +2,12 @@
 
 import { type ReactNode, useState } from "react";
 import { type Path, startsWith } from "../../json";
-import { Field, Input, Switch } from "../../ui";
+import { Field, Input, Message, Switch } from "../../ui";
 import type { Problem } from "../model/problems";
 import { type SettingProps, useForm } from "./context";
 
-export function Prose({ text }: { text: string }) {
-  // biome-ignore lint/suspicious/noArrayIndexKey: A piece of text has no identity but its place.
-  return text.split("`").map((piece, index) => (index % 2 ? <code key={index}>{piece}</code> : piece));
-}
-
 const hintOf = ({ shape, bare, path }: SettingProps) =>
-  (!bare || path.length === 1) && shape.schema.description && <Prose text={shape.schema.description} />;
+  (!bare || path.length === 1) && shape.schema.description && <Message>{shape.schema.description}</Message>;
 
 /** With `within`, also those of its parts, which have no controls of their own. */
 function useProblems(path: Path, within: boolean): Problem[] {
