@@ -14,8 +14,6 @@ vi.hoisted(() => {
   vi.stubGlobal("addEventListener", () => {});
 });
 
-vi.setConfig({ testTimeout: 60_000 });
-
 const defs = served.schema.$defs ?? {};
 const shapeOf = (name: string) => new Shape({ $ref: name }, defs);
 

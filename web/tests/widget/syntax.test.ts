@@ -1,6 +1,6 @@
 /** A reply's markdown is read within limits, and looks calm while it is half written. */
 
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { mend, parse } from "../../src/widget/syntax";
 
 test.each([
@@ -33,6 +33,8 @@ test.each([
 });
 
 test("a long reply is still markdown", () => {
+  const clock = vi.spyOn(performance, "now").mockReturnValue(0);
+  onTestFinished(() => clock.mockRestore());
   expect(parse("Some **bold** text.\n\n".repeat(200))?.filter(({ type }) => type === "paragraph")).toHaveLength(200);
 });
 
