@@ -16,8 +16,9 @@ from email.message import EmailMessage
 from email.utils import make_msgid
 from pathlib import Path
 
+from tests.ports import free_port
 from tests.programs import require, unavailable
-from tests.sip.waiting import PATIENCE_S, free_port
+from tests.sip.waiting import PATIENCE_S
 
 PASSWORD = 'open "sesame" \\ 1'
 _CONFIG = """\

@@ -7,8 +7,8 @@ from antiphon.testing import ScriptedModel, ScriptedRecogniser
 from bench import sip, webrtc
 from bench.line import RATE, Clip
 from tests.apps import dialogue, scripted_speech, shop
+from tests.ports import free_port
 from tests.sip.office import NUMBER, TRUNK
-from tests.sip.waiting import free_port
 
 
 @pytest.mark.parametrize("over", ["sip", "webrtc"])

@@ -3,33 +3,20 @@
 import asyncio
 import contextlib
 import html
-import shlex
 from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from antiphon.agents.weights.preparation import prepare
 from antiphon.voice.piper import synthesiser
 from antiphon.voice.whisper import recogniser
+from tests.browser.chromium import launched
 from tests.browser.network import private_network
 from tests.browser.shop import RECOGNISER, SITE_PORT, SPEAKING_PORT, VOICE
 from tests.browser.visitor import Shop, Tab
-from tests.programs import require
 
-expect.set_options(timeout=30_000)
 STRICT = "default-src 'none'; script-src {scripts}; connect-src {http} {ws}; require-trusted-types-for 'script'"
-# Each new profile would load two pages for the pop-ups of an address bar that nobody sees. Chromium reads only the
-# last --disable-features, so they are added to Playwright's.
-LAUNCHER = """#!/bin/sh
-for flag; do
-    shift
-    case "$flag" in --disable-features=*) flag="$flag,WebUIOmniboxPopup,WebUIOmniboxAimPopup" ;; esac
-    set -- "$@" "$flag"
-done
-exec {command} "$@"
-"""
 
 
 @pytest.fixture(scope="session")
@@ -57,12 +44,7 @@ def shop(running_shop):
 
 @pytest.fixture(scope="package")
 def chromium(network, tmp_path_factory):
-    """It cannot outlast the package, since Playwright keeps the thread's event loop."""
-    program = tmp_path_factory.mktemp("browser") / "chromium"
-    program.write_text(LAUNCHER.format(command=shlex.join([*network, require("chromium")])))
-    program.chmod(0o755)
-    flags = ["--use-fake-device-for-media-stream", "--deny-permission-prompts"]
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=flags) as browser:
+    with launched(network, tmp_path_factory.mktemp("browser")) as browser:
         yield browser
 
 

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import re
-import socket
 import struct
 import uuid
 from collections import defaultdict
@@ -12,6 +11,7 @@ from pathlib import Path
 import aiohttp
 
 from tests.channels.handset import FRAME_BYTES, FRAME_S, Handset
+from tests.ports import free_port
 
 SECRET = "0123456789abcdef"
 SHORT, FULL = re.findall(r"```ini\n(.*?)```", (Path(__file__).parents[2] / "docs/asterisk.md").read_text(), re.S)
@@ -45,9 +45,7 @@ def _parsed(text):
 
 class FakeAsterisk:
     def __init__(self):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
-        self.root = None
+        self.port, self.root = free_port(), None
         self.dialplan, self.secret = FULL, SECRET
         self.old = False
         """Before 20.14, when `AudioSocket()` never returned to the dialplan."""

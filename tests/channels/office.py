@@ -1,12 +1,11 @@
 """An app that a caller steers by the keypad, on a server that a fake carrier calls."""
 
 import asyncio
-import json
 import re
 import uuid
 
-from antiphon.agents.models.protocol import ToolCall
 from antiphon.testing import ScriptedModel, ScriptedRecogniser, ScriptedSynthesiser
+from tests.agents.scenes import calling
 from tests.apps import scripted_speech, shop
 from tests.channels.fake_asterisk import SECRET, FakeAsterisk
 from tests.channels.fake_twilio import PUBLIC_URL
@@ -18,9 +17,6 @@ STORY = "Once upon a time there was a town by the sea. " * 30
 
 
 def _answer(request):
-    def calling(name, **arguments):
-        return ToolCall(id=uuid.uuid4().hex, name=name, arguments=json.dumps(arguments))
-
     keys = re.match(r"\[Keys pressed: (\d)", request.messages[-1]["content"])
     return {
         "5": asyncio.Event(),

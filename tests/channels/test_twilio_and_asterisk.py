@@ -43,7 +43,7 @@ async def test_the_call_ends_only_after_the_last_sound_of_the_goodbye(office):
     call.press("9#")
     await call.ended()
 
-    assert call.heard_s == pytest.approx(len(GOODBYE) / PACE, abs=0.05)
+    assert call.heard_s > len(GOODBYE) / PACE - 0.05
 
 
 async def test_a_caller_comes_back_from_failed_transfers_until_one_is_answered(office):

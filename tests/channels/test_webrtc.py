@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import re
-import socket
 
 import aioice.ice
 import numpy as np
@@ -18,6 +17,7 @@ from antiphon.channels.webrtc.reordering import Reordering
 from antiphon.testing import ScriptedModel, ScriptedRecogniser
 from tests.apps import scripted_speech, shop
 from tests.client import eventually
+from tests.ports import free_port
 
 
 @pytest.fixture(autouse=True)
@@ -102,7 +102,8 @@ async def test_a_bad_offer_is_explained(serve, body):
 
     response = await running.http.post(f"{running.url}webrtc", data=body)
 
-    assert (response.status, (await response.json())["code"]) == (400, "bad_frame")
+    assert (response.status, (refusal := await response.json())["code"]) == (400, "bad_frame")
+    assert not refusal["message"].endswith(": .")
 
 
 async def test_a_call_that_loses_packets_is_understood(serve, monkeypatch):
@@ -133,9 +134,7 @@ def candidates(answer):
 
 @pytest.fixture
 def port():
-    with socket.socket(type=socket.SOCK_DGRAM) as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    return free_port()
 
 
 async def test_a_call_takes_a_port_of_the_range_and_gives_it_back(serve, port):

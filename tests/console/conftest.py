@@ -5,18 +5,14 @@ it, so each names its apps differently, and deletes what it makes. `SCREENSHOTS=
 """
 
 import contextlib
-import shlex
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.conftest import LAUNCHER
+from tests.browser.chromium import launched
 from tests.browser.network import private_network
 from tests.console.user import URL, Host, Tab
-from tests.programs import require
 
-expect.set_options(timeout=30_000)
 REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", ({ violatedDirective, blockedURI }) =>
     reportError(new Error(`The policy's ${violatedDirective} refused ${blockedURI}`)))"""
 
@@ -36,12 +32,7 @@ def host_process(network, tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def chromium(network, tmp_path_factory):
-    """It cannot outlast the package, since Playwright keeps the thread's event loop."""
-    program = tmp_path_factory.mktemp("browser") / "chromium"
-    program.write_text(LAUNCHER.format(command=shlex.join([*network, require("chromium")])))
-    program.chmod(0o755)
-    flags = ["--use-fake-device-for-media-stream", "--deny-permission-prompts"]
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=flags) as browser:
+    with launched(network, tmp_path_factory.mktemp("browser")) as browser:
         yield browser
 
 

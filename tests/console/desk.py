@@ -1,4 +1,4 @@
-"""An app whose agent needs operators, and what an operator does in the console."""
+"""Apps to try the console on, and what an operator does in the console."""
 
 from playwright.sync_api import expect
 
@@ -14,10 +14,16 @@ REFUND = {
 PRICED = MODEL | {"price": {"input": "2", "output": "10"}}
 
 
+def make_app(host, name, **more):
+    definition = {"name": name, "models": {"default": MODEL}, "agents": {"clerk": {"dialogue": True}}} | more
+    host.api("POST", "/apps", {"definition": definition})
+    return definition
+
+
 def make_shop(host, name, **settings):
     clerk = {"dialogue": True, "tools": ["refund", "hand_to_operator"]}
-    definition = {"name": name, "models": {"default": PRICED}, "agents": {"clerk": clerk}, "tools": {"refund": REFUND}}
-    host.api("POST", "/apps", {"definition": definition | settings})
+    own = {"models": {"default": PRICED}, "agents": {"clerk": clerk}, "tools": {"refund": REFUND}}
+    make_app(host, name, **own | settings)
 
 
 def converse(host, app, *texts, **user):

@@ -6,6 +6,7 @@ import sys
 from playwright.sync_api import expect
 
 from tests.browser.visitor import HOSTILE, PHONE
+from tests.console.desk import make_app
 from tests.console.user import MODEL, TOOLS, URL
 
 CRM = """
@@ -32,11 +33,6 @@ DROP = """(zone, files) => {
     for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name));
     zone.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
 }"""
-
-
-def make_app(host, name):
-    definition = {"name": name, "models": {"default": MODEL}, "agents": {"clerk": {"dialogue": True}}}
-    host.api("POST", "/apps", {"definition": definition})
 
 
 def test_on_a_new_server_each_page_says_how_to_begin_and_an_app_is_imported_exported_and_deleted(host, visit, tmp_path):

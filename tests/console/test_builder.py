@@ -15,6 +15,7 @@ from antiphon.agents.app.steps import Step
 from antiphon.server.api.palette import palette_of
 from tests.browser.visitor import HOSTILE
 from tests.console.building import Builder, build_card_desk
+from tests.console.desk import make_app
 from tests.console.user import MODEL, TOOLS
 
 CRM = """
@@ -28,12 +29,6 @@ listener = socket.create_server(("127.0.0.1", 0))
 print(listener.getsockname()[1], flush=True)
 uvicorn.Server(uvicorn.Config(server.streamable_http_app(), log_level="critical", ws="none")).run([listener])
 """
-
-
-def make_app(host, name, **more):
-    definition = {"name": name, "models": {"default": MODEL}, "agents": {"clerk": {"dialogue": True}}} | more
-    host.api("POST", "/apps", {"definition": definition})
-    return definition
 
 
 def published(host, name):

@@ -22,6 +22,7 @@ from tests.conftest import Running
 from tests.messengers.fake_amocrm import FakeAmoCrm
 from tests.messengers.fake_telegram import FakeTelegram
 from tests.messengers.fake_whatsapp import FakeWhatsApp
+from tests.ports import free_port
 from tests.server.api_client import KEY, api_of
 
 SPEED = 20
@@ -99,9 +100,7 @@ class Desk:
 
     async def start(self, stack, app, db="sqlite://", **options):
         """Its public URL has to be known before it listens, so a port is picked first."""
-        probe = await asyncio.start_server(print, "127.0.0.1", 0)
-        port = probe.sockets[0].getsockname()[1]
-        probe.close()
+        port = free_port()
         self.server = Server([app], db=db, api_key=KEY, public_url=f"http://127.0.0.1:{port}", **options)
         await stack.enter_async_context(self.server)
         self.point_at(url := f"{await self.server.listen(port=port)}/apps/shop/")

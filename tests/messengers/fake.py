@@ -115,12 +115,15 @@ class Fake:
     def _spawn(self, coroutine):
         self._tasks.append(asyncio.create_task(coroutine))
 
-    async def _post(self, url, times=1, within=DEADLINE_S, **request):
+    async def _post(self, url, times=1, **request):
         """The status of the last delivery: 502 if nothing is listening, 504 if the answer is late."""
         assert is_local(url), url
         for _ in range(times):
             try:
-                async with asyncio.timeout(within), self._http.post(url, allow_redirects=False, **request) as response:
+                async with (
+                    asyncio.timeout(DEADLINE_S),
+                    self._http.post(url, allow_redirects=False, **request) as response,
+                ):
                     status = response.status
             except aiohttp.ClientConnectionError:
                 status = 502

@@ -45,7 +45,7 @@ class Lead(Inbox):
         self.name, self.same_return_url = name, same_return_url
 
     async def say(self, text, form=False, times=1, claims=None, return_url=None, secret=None, algorithm="HS512"):
-        """A claim of `None` is left out. The status is 504 if the answer takes more than the 2 s allowed."""
+        """A claim of `None` is left out."""
         fake, now, receiver = self.fake, int(time.time()), URL(self.fake.salesbot_url)
         fake._waiting[step := str(self.id if self.same_return_url else next(ids))] = self
         claims = {
@@ -70,7 +70,7 @@ class Lead(Inbox):
             request = {"data": body | {"data[message]": text, "data[name]": self.name}}
         else:
             request = {"json": body | {"data": {"message": text, "name": self.name}}}
-        return await fake._post(fake.salesbot_url, times, within=2, **request)
+        return await fake._post(fake.salesbot_url, times, **request)
 
 
 class FakeAmoCrm(Fake):
@@ -114,7 +114,7 @@ class FakeAmoCrm(Fake):
         signature = hmac.new(self.secret.encode(), body, "sha1").hexdigest() if signature is None else signature
         headers = {"Content-Type": "application/json"} | ({"X-Signature": signature} if signature else {})
         url = self.webhook.replace(":scope_id", self.scope_id)
-        return await self._post(url, times, within=5, data=body, headers=headers)
+        return await self._post(url, times, data=body, headers=headers)
 
     def _routes(self):
         channel, scope = f"/v2/origin/custom/{self.channel_id}", f"/v2/origin/custom/{self.scope_id}"

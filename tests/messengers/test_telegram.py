@@ -72,7 +72,7 @@ async def test_a_message_delivered_twice_is_answered_once_with_typing_shown(desk
 
     assert await texts(ann) == ["You said: Hello"]
     await nothing_more(ann)
-    assert "typing" in ann.actions
+    await desk.telegram.until(lambda: "typing" in ann.actions)
     [session] = await desk.sessions(ann.user_id)
     user = {"id": ann.user_id, "name": "Ann", "language": "en", "chat": str(ann.id)}
     assert (session["channel"], session["user"]) == ("telegram", user)
@@ -237,13 +237,14 @@ async def test_a_typed_yes_confirms_and_one_with_a_change_right_behind_it_does_n
 
 @pytest.mark.parametrize("fault", ["late", 429, "drop"])
 async def test_an_ok_written_before_the_question_arrived_confirms_nothing(desk, ann, fault):
-    desk.telegram.fail(ann, None if fault == "late" else fault)
+    desk.telegram.fail(ann, *{"late": [], 429: [429] * 100, "drop": ["drop"]}[fault])
     await ann.say("pay 5")
     await desk.events(ann.user_id, "confirmation" if fault == 429 else "receipt")
 
-    await ann.say("ok", date=int(time.time()) - 5 * (fault == "late"))
+    await ann.say("ok", date=int(time.time()) - 60 * (fault == "late"))
 
     *_, again = await desk.events(ann.user_id, "confirmation", 2)
+    desk.telegram._faults.pop(ann.chat)
     assert desk.done[ann.user_id] == []
     question = await desk.telegram.until(lambda: [each for each in ann.received if f":{again.seq}'" in str(each)])
     await ann.press(question[0], "Yes")
@@ -353,9 +354,11 @@ async def test_places_contacts_and_stickers_come_as_words_and_other_updates_are_
 
 async def test_a_new_conversation_follows_start_an_ending_and_a_deletion(desk, ann):
     desk.replies["Bye"] = ["Goodbye.", calling("end_call")]
-    for text in ("Hello", "/start", "Bye", "Again"):
+    for text in ("Hello", "/start", "Bye"):
         await ann.say(text)
         await ann.next()
+    await desk.events(ann.user_id, "ended")
+    await nothing_more(ann)
     sessions = await desk.sessions(ann.user_id)
     assert [each["outcome"] for each in sessions] == [None, "end_call", "restarted"]
 

@@ -10,11 +10,11 @@ import pytest
 
 from antiphon import Server
 from bench.sip import peer
+from tests.ports import free_port
 from tests.programs import unavailable
 from tests.sip.kamailio import Kamailio
 from tests.sip.office import Office
 from tests.sip.softphone import softphone
-from tests.sip.waiting import free_port
 
 
 @pytest.fixture

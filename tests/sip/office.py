@@ -1,15 +1,15 @@
 """An app on SIP that a caller steers by words or keys, and the server that it runs on."""
 
 import asyncio
-import json
 import re
 import uuid
 from pathlib import Path
 
 import numpy as np
 
-from antiphon import Agent, App, Audio, ToolCall
+from antiphon import Agent, App, Audio
 from antiphon.testing import ScriptedModel, ScriptedRecogniser, ScriptedSynthesiser
+from tests.agents.scenes import calling
 from tests.apps import scripted_speech
 from tests.sip.waiting import until
 
@@ -20,9 +20,6 @@ AGENT_HZ = 220
 
 
 def _answer(request):
-    def calling(name, **arguments):
-        return ToolCall(id=uuid.uuid4().hex, name=name, arguments=json.dumps(arguments))
-
     said = re.sub(r"\[Keys pressed: (.*)\]", r"\1", request.messages[-1]["content"])
     return {
         "6": STORY,

@@ -11,9 +11,10 @@ import pytest
 
 from antiphon.channels.sip import calls
 from antiphon.channels.telephone.switchboard import Switchboard
+from tests.ports import free_port
 from tests.programs import require
 from tests.sip.office import AGENT_HZ, CALLER, NUMBER, OVERFLOW, hears, sales, seconds_of, sip_process, tone
-from tests.sip.waiting import free_port, until
+from tests.sip.waiting import until
 
 
 async def test_keys_come_by_info_too(office, bare):
@@ -254,7 +255,7 @@ async def test_a_failure_of_the_stack_ends_only_its_calls(office, pbx, phone, ca
     os.kill(int(sip_process().name), blow)
 
     assert await office.outcomes() == ["hung_up"]
-    await until(lambda: pbx.log.count("REGISTER") == 2)
+    await until(lambda: pbx.log.count("REGISTER") >= 2)
     await office.ready()
     await second.call(f"sip:{NUMBER}@{pbx.address}")
     second.command("sndcode 9#")

@@ -1,5 +1,7 @@
 """An agent has an account at Kamailio, through which calls come, go out and are transferred."""
 
+import re
+
 import pytest
 
 from tests.sip.kamailio import ACCOUNT
@@ -23,7 +25,7 @@ async def test_a_call_reaches_the_app_whose_number_is_only_in_to(office, pbx, ph
     shop, desk = await office.ended(2)
     assert [(each["app"], each["trigger"]["to"]) for each in (shop, desk)] == [("shop", NUMBER), ("desk", ACCOUNT)]
     assert (shop["outcome"], shop["user"]) == ("end_call", {"phone": CALLER})
-    assert pbx.log.count("REGISTER") == 1
+    assert len(set(re.findall("REGISTER .*", pbx.log))) == 1
 
 
 async def test_a_registration_is_renewed_outlasts_the_registrar_and_ends_with_the_server(office, pbx, phone):

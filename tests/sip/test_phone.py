@@ -1,14 +1,16 @@
 """baresip, as a telephone, calls an agent directly."""
 
 import asyncio
+import re
 import ssl
 import subprocess
 
 import pytest
 
+from tests.ports import free_port
 from tests.programs import require
 from tests.sip.office import AGENT_HZ, CALLER, NUMBER, STORY, TRUNK, app, hears, seconds_of
-from tests.sip.waiting import free_port, until
+from tests.sip.waiting import until
 from tests.speech import REAL_SPEECH, spoken, words
 
 
@@ -39,7 +41,7 @@ async def test_a_caller_speaks_hears_and_presses_keys(office, phone, codec):
         CALLER,
         NUMBER,
     ]
-    assert caller.log.count("\nINVITE sip:") == 1, "the answer was followed by a re-INVITE"
+    assert len(set(re.findall(r"CSeq: (\d+) INVITE", caller.log))) == 1, "the answer was followed by a re-INVITE"
 
 
 async def test_real_speech_is_understood_and_answered_aloud(office, phone):
