@@ -126,6 +126,16 @@ async def test_a_manager_learns_that_their_message_was_not_delivered(desk, ann):
     assert faults[1:] == ["This conversation has ended, or did not begin in this channel."] * 3
 
 
+async def test_a_report_that_the_crm_has_not_taken_for_a_day_holds_up_no_later_message(desk, ann, monkeypatch):
+    monkeypatch.setattr("antiphon.server.messengers.posting._TRIED_FOR", timedelta())
+    desk.amocrm.fail("never-reported", *[502] * 1000)
+
+    await desk.amocrm.manager_says(ann.known_as, "/bot", id="never-reported")
+    await desk.amocrm.manager_says(ann.known_as, "Max again.")
+
+    assert (await ann.next())["text"] == "Max again."
+
+
 async def test_a_manager_can_write_after_the_conversation_has_ended_and_a_file_goes_as_a_link(desk, ann):
     desk.replies["Bye"] = ["Goodbye.", calling("end_call")]
     await ann.say("Bye")
@@ -221,7 +231,7 @@ async def test_salesbot_is_resumed_whatever_happens_and_what_came_meanwhile_goes
 
 
 async def test_an_answer_that_salesbot_has_not_taken_for_a_day_is_given_up_and_holds_up_no_other(desk, monkeypatch):
-    monkeypatch.setattr("antiphon.server.messengers.salesbot._TRIED_FOR", timedelta())
+    monkeypatch.setattr("antiphon.server.messengers.posting._TRIED_FOR", timedelta())
     lead = desk.amocrm.lead()
     desk.amocrm.fail(lead, 401)
 

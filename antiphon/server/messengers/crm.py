@@ -19,7 +19,7 @@ from antiphon.server.database.chats import Waiting, thread_of
 from antiphon.server.messengers.chats import Chats
 from antiphon.server.messengers.links import link_to
 from antiphon.server.messengers.platforms import Platforms
-from antiphon.server.messengers.posting import post
+from antiphon.server.messengers.posting import answering, post
 
 _FROM_CRM = "amocrm_"
 
@@ -63,13 +63,12 @@ class Crm:
     async def take(self, served: Served, waiting: Waiting) -> None:
         api, message, fault = self._platforms.amocrm(served), waiting.arrival, None
         assert isinstance(message, ManagerMessage)
+        hands_back = message.text.strip().casefold() == api.settings.hand_back.strip().casefold()
         try:
-            hands_back = message.text.strip().casefold() == api.settings.hand_back.strip().casefold()
             new_id = waiting.key if message.text.strip() and not hands_back else None
             session = await self._session(served, api, message.chat, new_id)
             if hands_back:
                 await takeover.hand_back(session, message.name, "")
-                await _report(api, message.id, None)
             elif not message.text.strip():
                 fault = "Only text and files can be sent to this user."
             else:
@@ -79,8 +78,9 @@ class Crm:
             if error.code not in ("unknown_session", "session_ended"):
                 raise
             fault = "This conversation has ended, or did not begin in this channel."
-        if fault:
-            await _report(api, message.id, fault)
+        if fault or hands_back:  # Any other is reported once it has been sent on.
+            with contextlib.suppress(RefusedError), answering(waiting):
+                await api.report(message.id, fault)
         await self._chats.rows.take(waiting)
 
     async def _session(self, served: Served, api: ChatsApi, conversation: str, new_id: str | None) -> Session:

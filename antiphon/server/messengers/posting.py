@@ -1,15 +1,16 @@
 """Sends the parts of one event to one place, each at most once, whatever retries and crashes come between."""
 
+import contextlib
 import dataclasses
 import logging
-from collections.abc import Awaitable, Callable, Sequence
-from datetime import UTC, datetime
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
 
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.events import ConfirmationAsked, Event, Receipt
 from antiphon.agents.session import Session
 from antiphon.channels.messengers.client import ClosedError, LaterError, Leaving, LostError, RefusedError
-from antiphon.server.database.chats import ChatRows, Sent
+from antiphon.server.database.chats import ChatRows, Sent, Waiting
 from antiphon.server.messengers.reading import last_receipt
 
 log = logging.getLogger(__name__)
@@ -20,6 +21,7 @@ Send = Callable[[Leaving], Awaitable[str]]
 _CUT_OFF = "The server stopped while it was being sent"
 _SERVER_FAILED = "The server failed; its log has the cause"
 _WORST_FIRST = ("held", "failed", "unknown", "sent")
+_TRIED_FOR = timedelta(days=1)
 
 
 async def post(
@@ -75,6 +77,17 @@ async def _attempt(rows: ChatRows, sent: Sent, send: Send) -> Sent:
         sent = dataclasses.replace(sent, status="unknown" if left else "failed", cause=_SERVER_FAILED)
     await rows.write(sent)
     return sent
+
+
+@contextlib.contextmanager
+def answering(waiting: Waiting) -> Iterator[None]:
+    """The rest of its chat waits behind it, so once it is a day old a `LaterError` becomes a `RefusedError`."""
+    try:
+        yield
+    except LaterError as error:
+        if datetime.now(UTC) - waiting.at < _TRIED_FOR:
+            raise
+        raise RefusedError(str(error)) from None
 
 
 async def note(session: Session, event: Event, outcomes: Sequence[Sent], *, always: bool = False) -> None:

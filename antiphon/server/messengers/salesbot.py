@@ -3,25 +3,23 @@
 import asyncio
 import contextlib
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 
 from antiphon.agents.events import Event, Receipt, ToolChanged
 from antiphon.agents.jobs import is_told
 from antiphon.agents.session import Session
 from antiphon.channels.messengers import telling
 from antiphon.channels.messengers.arrivals import Message
-from antiphon.channels.messengers.client import LaterError, Leaving, RefusedError
+from antiphon.channels.messengers.client import Leaving
 from antiphon.channels.messengers.text import plain
 from antiphon.channels.served import Served
 from antiphon.server.database.chats import Waiting
 from antiphon.server.messengers.chats import Chats
 from antiphon.server.messengers.gathering import greet
 from antiphon.server.messengers.platforms import Platforms
-from antiphon.server.messengers.posting import note, post
+from antiphon.server.messengers.posting import answering, note, post
 from antiphon.server.messengers.reading import Reader, as_turn, stored_as
 
 _REPLY_S = 120
-_TRIED_FOR = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -47,12 +45,8 @@ class Salesbot:
 
         async def send(leaving: Leaving) -> str:
             assert message.answer_to
-            try:
+            with answering(waiting):
                 return await scenario.resume(message.answer_to, reply, status, leaving)
-            except LaterError as error:
-                if datetime.now(UTC) - waiting.at < _TRIED_FOR:
-                    raise
-                raise RefusedError(str(error)) from None
 
         stored = stored_as(session, waiting)
         assert stored
