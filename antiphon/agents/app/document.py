@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ruamel.yaml import YAML
-from ruamel.yaml.composer import MaxDepthExceededError
+from ruamel.yaml.composer import Composer, MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import ReaderError
@@ -22,6 +22,7 @@ _TAG = "tag:yaml.org,2002:"
 # Each is a part of the parser's complaint, and what usually lies behind it.
 _ADVICE = {
     "'\\t'": "indent with spaces, not tabs",
+    "character '`'": "remove Markdown's ``` lines, and put quotes round text that starts with a backtick",
     "mapping values are not allowed": "put quotes round text that holds `: `, and line up keys of the same level",
     "but got '{'": 'inside { } or [ ], put quotes round text that holds {{ … }} or "${NAME}"',
     "but got '?'": "inside { } or [ ], put quotes round text that holds `?`",
@@ -35,6 +36,19 @@ _ADVICE = {
     "expected <block end>": "line up keys of the same level; text that starts with a quote must end with it",
     "single document": "keep one document to a file",
 }
+
+
+class _CountingComposer(Composer):
+    """Reads nothing past the last value that is allowed. A full megabyte of them would take ten times as long."""
+
+    _count = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self._count += index is not None  # A key has none.
+        if self._count >= MAX_VALUES:
+            where = self.parser.peek_event().start_mark
+            raise MarkedYAMLError(problem=f"there are more than {MAX_VALUES} values", problem_mark=where)
+        return super().compose_node(parent, index)
 
 
 @dataclass
@@ -55,7 +69,7 @@ class Document:
     @classmethod
     def parse(cls, path: Path, content: bytes) -> "Document":
         document, yaml = cls(path), YAML(typ="safe", pure=True)
-        yaml.max_depth = MAX_DEPTH
+        yaml.max_depth, yaml.Composer = MAX_DEPTH, _CountingComposer
         try:
             if len(content) > MAX_BYTES:
                 document._fail(1, f"the file is larger than {MAX_BYTES // 1024} KiB")

@@ -25,8 +25,11 @@ def read_variables(folder: Path) -> dict[str, str]:
     """The environment, over the folder's `.env`."""
     try:
         written = dotenv_values(folder / ".env", encoding="utf-8-sig", interpolate=False)
-    except (OSError, UnicodeDecodeError) as error:
-        raise AntiphonError("bad_settings", f"{folder / '.env'}: cannot be read as UTF-8 text: {error}") from None
+    except UnicodeDecodeError:
+        advice = "this is not text in UTF-8; save it as UTF-8, which `>` in Windows PowerShell does not"
+        raise AntiphonError("bad_settings", f"{folder / '.env'}: {advice}") from None
+    except OSError as error:
+        raise AntiphonError("bad_settings", f"{folder / '.env'}: {error.strerror}") from None
     return {name: value for name, value in written.items() if value is not None} | dict(os.environ)
 
 

@@ -38,7 +38,7 @@ class SignedWebhook(Settings):
             refuse([(("secret",), "should have 16 characters or more; `openssl rand -hex 16` makes one")])
         if not self.header and len(signing_key(self.secret)) < 24:
             advice = "`openssl rand -base64 32`; or set `header`, if the sender does not use Standard Webhooks"
-            refuse([(("secret",), f"should be a key in base64: {advice}")])
+            refuse([(("secret",), f"should be a key of 24 bytes or more in base64: {advice}")])
         return self
 
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from antiphon import AntiphonError, load_app
+from antiphon.agents.app import document
 from tests.endpoint import saying
 
 VALID = """\
@@ -38,6 +39,7 @@ def load(tmp_path):
         (VALID + "    role: Note: be kind\n", 6, "put quotes round text that holds `: `"),
         (VALID.replace("name: ", "name:\xa0"), 2, "there is a no-break space"),
         (VALID + "\trole: x\n", 6, "indent with spaces, not tabs"),
+        (f"```yaml\n{VALID}```\n", 1, "remove Markdown's ``` lines"),
         (VALID + '    role: "open\n', 6, "close the quote"),
         (VALID + "    role: ${WHO_IS_NOT_SET}\n", 6, "the environment variable `WHO_IS_NOT_SET` is not set"),
         (VALID + "    role: !!python/object/apply:os.getcwd []\n", 6, "should be text"),
@@ -68,6 +70,22 @@ def test_aliases_cannot_multiply_without_limit(load):
 
     with pytest.raises(AntiphonError, match="more than 50000 values"):
         load("\n".join(["a0: &a0 [x]", *levels]))
+
+
+def test_values_are_counted_exactly_and_nothing_past_the_limit_is_parsed(load, monkeypatch):
+    text = "greeting: Hi\nname: a\nsteps: {a: {end: true}}\nvars:\n  a:\n  - [1, [], {b: 2},]\n"
+    monkeypatch.setattr(document, "MAX_VALUES", 13)
+
+    assert load(text).vars == {"a": [[1, [], {"b": 2}]]}
+    with pytest.raises(AntiphonError, match=":7: there are more than"):
+        load(text + "  - 3\n  - *undefined\n")
+
+
+def test_variables_that_powershell_wrote_are_refused_with_the_fix(load, tmp_path):
+    (tmp_path / ".env").write_text("KEY=a\r\n", "utf-16")
+
+    with pytest.raises(AntiphonError, match=r"\.env: this is not text in UTF-8; save it as UTF-8"):
+        load(VALID)
 
 
 def test_all_mistakes_are_reported_at_once(load):
