@@ -85,6 +85,19 @@ def test_any_reply_is_cut_within_the_limit_with_nothing_lost(markdown, most):
         assert all(0 <= start < end <= units(plain(piece)) for _, start, end in spans(piece, units))
 
 
+def test_a_long_styled_reply_is_measured_only_a_few_times_over():
+    rich, measured = from_markdown("**a** _b_ " * 1500), []
+
+    def size(piece):
+        measured.append(len(plain(piece)))
+        return units(marked(piece))
+
+    pieces = split(rich, 1000, size)
+
+    assert all(900 < units(marked(piece)) <= 1000 for piece in pieces[:-1])
+    assert sum(measured) < 5 * len(plain(rich))
+
+
 def test_a_pace_allows_its_burst_and_then_its_rate_for_each_key():
     pace = Pace(1.05, burst=2)
 

@@ -1,6 +1,7 @@
 """Text with styles, made from an agent's Markdown and cut to a platform's length."""
 
 import functools
+import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -56,12 +57,9 @@ def split(rich: Rich, most: int, size: Callable[[Rich], int] = lambda rich: unit
     """Each piece ends at a paragraph, a line, a sentence or a word: the first of these that fills half of it."""
     pieces, rest = [], _trimmed(rich)
     while rest:
-        fits, over = 1, min(sum(len(run.text) for run in rest), most) + 1
-        middle = over - 1
-        while over - fits > 1:
-            fits, over = (middle, over) if size(_cut(rest, middle)[0]) <= most else (fits, middle)
-            middle = (fits + over) // 2
-        head, tail = _cut(rest, fits)
+        head, tail = _cut(rest, most)
+        while (fits := len(plain(head))) > 1 and (taken := size(head)) > most:
+            head, tail = _cut(rest, max(fits * most // taken, 1))
         if tail:
             text = plain(head) + tail[0].text[0]
             ends = ([gap.start() for gap in each.finditer(text, fits // 2 + 1)] for each in _BREAKS)
@@ -93,10 +91,11 @@ def _cut(rich: Rich, at: int) -> tuple[Rich, Rich]:
 
 def _trimmed(rich: Rich) -> Rich:
     """A platform drops the space at either end, which would move the styles."""
-    filled = [index for index, run in enumerate(rich) if run.text.strip()]
-    if not filled:
+    runs = list(itertools.dropwhile(lambda run: not run.text.strip(), rich))
+    if not runs:
         return ()
-    runs = list(rich[filled[0] : filled[-1] + 1])
+    while not runs[-1].text.strip():
+        runs.pop()
     runs[0] = replace(runs[0], text=runs[0].text.lstrip("\n" if "pre" in runs[0].styles else None))
     runs[-1] = replace(runs[-1], text=runs[-1].text.rstrip())
     return tuple(runs)

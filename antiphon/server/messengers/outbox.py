@@ -122,7 +122,7 @@ class Outbox:
             return await messenger.send(chat, VoiceNote(ogg), leaving) if ogg else ""
 
         pieces = await asyncio.to_thread(
-            split, telling.words_for(session, event), messenger.most_in_text, messenger.size
+            lambda: split(telling.words_for(session, event), messenger.most_in_text, messenger.size)
         )
         parts: list[Send] = [functools.partial(messenger.send, chat, Text(piece)) for piece in pieces]
         if isinstance(event, logged.ToolChanged):
