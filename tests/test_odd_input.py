@@ -1,6 +1,8 @@
 """Inputs that are rare, or made to be slow. At a quadratic cost, the long ones would take minutes."""
 
 import json
+from email.header import Header
+from email.message import EmailMessage
 
 import pytest
 
@@ -15,6 +17,7 @@ from antiphon.agents.templates import names_in, render
 from antiphon.channels.sip.directory import user_of
 from antiphon.server.apps.definitions import from_yaml
 from antiphon.server.background.mail.letter import read_letter
+from antiphon.server.background.mime import ShortHeaders
 
 APP = "name: a\nsteps: {a: {end: true}}\n"
 
@@ -77,3 +80,20 @@ def test_a_long_sip_address_with_no_host_names_nobody():
 
 def test_mail_with_endless_parameters_is_read():
     assert read_letter(b"Content-Type: text/plain" + b"; a=b" * 200_000 + b"\n\nHello").fields["text"] == "Hello"
+
+
+@pytest.mark.parametrize("sign", [";", '"', ")", "; a=b"])
+def test_a_mime_header_of_signs_is_parsed_once_and_only_at_its_start(sign):
+    first, again = (ShortHeaders()("Content-Type", "text/plain" + sign * 4000) for _ in range(2))
+
+    assert first is again
+    assert len(first.defects) < 700
+    assert len(first) < 1000
+
+
+def test_the_longest_name_of_a_file_is_whole_in_each_encoding():
+    name, message = "счёт " * 50 + "1.pdf", EmailMessage()
+    message.add_attachment(b"a", "application", "pdf", filename=name)
+    in_words = f'Content-Disposition: attachment; filename="{Header(name, "utf-8").encode()}"\n\na'
+
+    assert [read_letter(raw).files[0].name for raw in (bytes(message), in_words.encode())] == [name, name]

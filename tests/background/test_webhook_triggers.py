@@ -117,6 +117,7 @@ async def test_a_body_is_read_by_its_type(running, stored):
         (b'{"by": "curl"}', FORM, {"by": "curl"}),
         (b"name=Zo%C3%AB+B&tag=a&tag=b&note=", FORM, {"name": "Zoë B", "tag": ["a", "b"], "note": ""}),
         (b"[urgent] caf\xe9", "text/plain; charset=iso-8859-1", "[urgent] café"),
+        (b"+2D3eAA-", "text/plain; charset=utf-7", "😀"),
         (b"", "application/json", None),
     ]
 
@@ -144,6 +145,10 @@ async def test_a_body_that_cannot_be_read_is_refused_with_the_reason(running, st
         (b"[" * 5000 + b"]" * 5000, "application/json", 400, "not JSON"),
         (b"caf\xe9", "text/plain", 400, "UTF-8"),
         (b"a=%E9", FORM, 400, "UTF-8"),
+        (b"+2D0-", "text/plain; charset=utf-7", 400, "`charset`"),
+        (b'["+2D0-"]', "application/json; charset=utf-7", 400, "not JSON"),
+        (b"a=%2B2D0-", f"{FORM}; charset=utf-7", 400, "`charset`"),
+        (b"--x\nContent-Type: a/b; charset=utf-7\n\n+2D0-\n--x--", "multipart/form-data; boundary=x", 400, "`charset`"),
         (b"hello", "text/plain; charset=klingon", 400, "`charset`"),
         (b"hello", "multipart/form-data; boundary=x", 400, "`boundary`"),
         (b"--x\n" + b"Content-Type: message/rfc822\n\n" * 2000, "multipart/form-data; boundary=x", 400, "nested"),

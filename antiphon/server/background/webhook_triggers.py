@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import email.policy
+import json
 import time
 from collections.abc import Iterable, Iterator
 from email.message import EmailMessage
@@ -63,6 +64,13 @@ def addresses_of(app: App, root: str) -> Iterator[str]:
 
 
 def _read(request: web.Request, body: bytes) -> tuple[object, list[NewFile]]:
+    given, files = _read_by_type(request, body)
+    # UTF-7 can spell half an emoji, which cannot be stored. This raises `ValueError` for one.
+    json.dumps([given, [each.name for each in files]], ensure_ascii=False).encode()
+    return given, files
+
+
+def _read_by_type(request: web.Request, body: bytes) -> tuple[object, list[NewFile]]:
     kind, charset = request.content_type, request.charset or "utf-8"
     if kind == "multipart/form-data":
         return _read_parts(request.headers[hdrs.CONTENT_TYPE], body)
@@ -70,14 +78,13 @@ def _read(request: web.Request, body: bytes) -> tuple[object, list[NewFile]]:
         return None, []
     if kind.endswith(("/json", "+json")):
         try:
-            return read_json(text), []
+            return read_json(text.encode()), []
         except ValueError as error:
             raise AntiphonError("bad_frame", f"This is not JSON: {error}.") from None
-    if text.lstrip().startswith(
-        ("{", "[")
-    ):  # Unless told otherwise, curl calls JSON a form, and `fetch` calls it text.
+    # Unless told otherwise, curl calls JSON a form, and `fetch` calls it text.
+    if text.lstrip().startswith(("{", "[")):
         with contextlib.suppress(ValueError):
-            return read_json(text), []
+            return read_json(text.encode()), []
     if kind == "application/x-www-form-urlencoded":
         return _as_object(parse_qsl(text, keep_blank_values=True, encoding=charset, errors="strict")), []
     return text, []
