@@ -82,7 +82,7 @@ async def test_the_model_is_asked_while_the_session_is_taken_and_its_answer_show
         await eventually(lambda: model.requests)
 
     await client.next("agent")
-    assert [each["type"] for each in client.frames if "text" in each][0] == "user"
+    assert next(each["type"] for each in client.frames if "text" in each) == "user"
     assert (said(client.frames), len(model.requests)) == ([("user", "Hi"), ("agent", "Hello.")], 1)
 
 

@@ -215,6 +215,7 @@ async def test_objects_go_when_they_expire_when_their_put_was_cut_off_and_with_t
         ({"folder": "kept", "region": "eu"}, "`region` is for a bucket"),
         ({"folder": "recordings"}, "should not be the folder of `recordings`"),
         ({"bucket": "calls", "prefix": "../up"} | KEYS, "storage.prefix: should be like"),
+        ({"bucket": "calls", "endpoint": "http://127.0.0.1:9000/ "} | KEYS, "storage.endpoint: should be like"),
     ],
 )
 def test_a_mistake_in_the_setting_is_named(storage, cause):

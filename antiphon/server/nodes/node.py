@@ -166,9 +166,12 @@ class Node:
     async def _keep_hearing(self, ear: "psycopg.AsyncConnection") -> None:
         while True:
             async for notification in ear.notifies(timeout=BEAT_S):
-                sender, *messages = json.loads(notification.payload)
-                for message in messages if sender != self.id else ():
-                    self._hear(*message)
+                try:
+                    sender, *messages = json.loads(notification.payload)
+                    for message in messages if sender != self.id else ():
+                        self._hear(*message)
+                except (ValueError, TypeError, RecursionError):
+                    log.warning("A notification on `%s` is not a node's, and is ignored", _CHANNEL)
             await self._ask(ear, "SELECT 1")
 
     def _hear(self, topic: str, *fields: Any) -> None:

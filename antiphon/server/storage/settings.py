@@ -11,13 +11,17 @@ _NAME = r"(?!\.+(/|$))[A-Za-z0-9._-]+"
 _Name = Annotated[str, checked(re.compile(_NAME).fullmatch, "should have only letters, digits, dots, `-` and `_`")]
 _Prefix = Annotated[str, checked(re.compile(f"{_NAME}(/{_NAME})*/?").fullmatch, "should be like antiphon/live")]
 
+# The library panics at a character that an address may not hold.
+_ADDRESS = re.compile(r"[\w.~:/@%\[\]!$&'()*+,;=-]{1,2000}", re.ASCII)
+_Endpoint = Annotated[HttpUrl, checked(_ADDRESS.fullmatch, "should be like https://s3.example.com:9000")]
+
 
 class StorageSettings(Settings):
     folder: Text | None = None
     """In place of all the other keys: a folder that every node can reach, from this file's folder."""
     bucket: _Name | None = None
     """An S3-compatible bucket, which has to exist."""
-    endpoint: HttpUrl | None = None
+    endpoint: _Endpoint | None = None
     """The service's address, without the bucket, which goes in the path. By default Amazon's for the region."""
     region: _Name = "us-east-1"
     """The bucket's region."""
