@@ -14,7 +14,7 @@ from pathlib import Path
 from bench.fuzzing import site
 from bench.fuzzing.edge import try_edge
 from bench.fuzzing.limits import LIMITS
-from bench.fuzzing.targets import TARGETS, personal, requests
+from bench.fuzzing.targets import TARGETS, personal, requests, storage
 from bench.fuzzing.trial import Target, damage, stretch
 
 _ADDRESS_SPACE_BYTES, _PROCESSOR_S = 4 * 10**9, 900
@@ -51,6 +51,8 @@ async def _fuzz(targets: Sequence[Target], options: argparse.Namespace) -> int:
 async def main(options: argparse.Namespace, folder: Path) -> int:
     async with site.opened(folder) as running:
         faults = await _try_limits(running, options) + await _fuzz(requests.on(running), options)
+    async with storage.targets(folder) as targets:
+        faults += await _fuzz(targets, options)
     faults += await _fuzz(TARGETS, options)
     if _is_chosen(f"parser of {personal.HIDING}", options):
         faults += await _fuzz([await personal.hiding()], options)

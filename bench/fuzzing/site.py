@@ -7,19 +7,29 @@ import io
 import itertools
 import json
 import sqlite3
+import time
 from collections.abc import AsyncIterator
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import aiohttp
 
 from antiphon import App, File, Server
 from antiphon.agents.events import Failed, ToolChanged
 from antiphon.agents.models.protocol import Completion, ModelRequest, ToolCall
+from antiphon.channels.messengers.arrivals import Message
+from antiphon.server.background.signatures import standard_headers
+from antiphon.server.database.chats import Waiting
+from antiphon.server.messengers.reading import Reader
+from antiphon.server.queue.feeding import Queue
+from bench.fuzzing import clock
 
 SECRET = base64.b64encode(bytes(range(48))).decode()
+CONSOLE = {"Antiphon-Console": "1"}
 _KEY = "the key"
-_BUILTINS = ["calculate", "resolve_period", "show_chart", "show_diagram", "edit_file", "export_excel"]
+_BUILTINS = ["calculate", "resolve_period", "show_chart", "show_diagram", "edit_file"]
 
 
 class RefusedError(Exception):
@@ -41,15 +51,20 @@ def length(text: str) -> int:
     return len(text)
 
 
+async def dawdle(seconds: float) -> None:
+    """Take that long."""
+    await clock.passes(seconds)
+
+
 class _Obedient:
     def __init__(self) -> None:
-        self.calls: list[ToolCall] = []
-        """It makes one at each request."""
+        self.calls: list[tuple[ToolCall, ...]] = []
+        """It makes one round of them at each request."""
         self.request = ModelRequest(messages=[])
 
     async def stream(self, request: ModelRequest) -> AsyncIterator[str | Completion]:
         self.request = request
-        yield Completion(calls=(self.calls.pop(0),)) if self.calls else "Done."
+        yield Completion(calls=self.calls.pop(0)) if self.calls else "Done."
 
 
 class Site:
@@ -59,6 +74,10 @@ class Site:
 
     def new_name(self) -> str:
         return f"n{next(self._numbers)}"
+
+    def new_visitor(self) -> dict[str, str]:
+        """The header with which a proxy says who it is. Loopback itself is spared the limits by address."""
+        return {"X-Forwarded-For": f"2001:db8:{next(self._numbers):x}::1"}
 
     async def api(self, method: str, path: str, **options: Any) -> Any:
         """Raises `RefusedError` for a 4xx."""
@@ -77,6 +96,10 @@ class Site:
             raise RefusedError(opened["error"]["message"])
         return f"sessions/{opened['id']}"
 
+    async def trigger(self, body: bytes = b"", age_s: float = 0) -> None:
+        headers = standard_headers(SECRET, self.new_name(), body, time.time() - age_s)
+        await self.api("POST", "/apps/shop/triggers/hook", data=body, headers=headers)
+
     async def publish(self, **definition: Any) -> str:
         """As the console does."""
         await self.api("POST", "apps", json={"definition": {"name": (name := self.new_name())} | definition})
@@ -92,19 +115,27 @@ class Site:
         finally:
             await self.api("DELETE", f"apps/{name}")
 
+    async def invite(self) -> str:
+        """A new user, and the token of their link."""
+        added = await self.api("POST", "users", json={"email": f"{self.new_name()}@a.example", "role": "viewer"})
+        return str(added["link"].rpartition("/")[2])
+
     @property
     def last_request(self) -> ModelRequest:
         return self._model.request
 
     async def export(self, sql: str) -> None:
-        self._model.calls.append(ToolCall(id="query", name="sql", arguments=json.dumps({"sql": sql})))
+        self._model.calls.append((ToolCall(id="query", name="sql", arguments=json.dumps({"sql": sql})),))
         await self.call("export_excel", name="a", last_query=True)
 
     async def call(self, tool: str, *, file: bytes = b"", **arguments: Any) -> str:
         """As a model does, after the user has attached the file as a.txt. Returns what the model is told."""
+        return await self.make_calls(ToolCall(id="call", name=tool, arguments=json.dumps(arguments)), file=file)
+
+    async def make_calls(self, *calls: ToolCall, file: bytes = b"") -> str:
         session = await self.open()
         attached = [(await self.api("POST", f"{session}/files?name=a.txt", data=file))["id"]] if file else []
-        self._model.calls.append(ToolCall(id="call", name=tool, arguments=json.dumps(arguments)))
+        self._model.calls.append(calls)
         if error := (await self.api("POST", f"{session}/messages", json={"text": "Go", "files": attached}))["error"]:
             raise RefusedError(error["message"])
         resumed = await self.server.session("shop", id=session.rpartition("/")[2])
@@ -114,9 +145,18 @@ class Site:
             raise RefusedError(last.result)
         return last.result
 
+    async def read_from_messenger(self, text: str, late_s: float = 0) -> None:
+        session, now = (await self.server.session("shop"))._session, datetime.now(UTC)
+        message = Message(id="a", chat="a", user={"id": "a"}, sent_at=now - timedelta(seconds=late_s), text=text)
+        waiting = Waiting(app="shop", channel="telegram", arrival=message, at=now)
+        if not await Reader(0).read(mock.Mock(), None, session, waiting, 0):
+            raise RefusedError(session.log.events[-1])
+
     @contextlib.asynccontextmanager
-    async def socket(self, **hello: Any) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
-        async with self.http.ws_connect("/apps/shop/ws", max_msg_size=0) as socket:
+    async def socket(
+        self, headers: dict[str, str] | None = None, **hello: Any
+    ) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
+        async with self.http.ws_connect("/apps/shop/ws", max_msg_size=0, headers=headers) as socket:
             await socket.send_json({"type": "hello"} | hello)
             await until(socket, "ready")
             yield socket
@@ -130,21 +170,37 @@ async def until(socket: aiohttp.ClientWebSocketResponse, kind: str) -> None:
 
 
 @contextlib.asynccontextmanager
-async def opened(folder: Path) -> AsyncIterator[Site]:
+async def _without_worker() -> AsyncIterator[None]:
+    """No trial waits for a job, and each jump of the clock would make the queue's process seem frozen."""
+    with mock.patch.object(Queue, "_keep_worker"):
+        yield
+
+
+@contextlib.asynccontextmanager
+async def opened(folder: Path, **more_tools: Any) -> AsyncIterator[Site]:
     sqlite3.connect(folder / "shop.db").close()
     sql = {"name": "sql_query", "url": f"sqlite:///{folder}/shop.db"}
+    tools = more_tools | {
+        "sql": {"builtin": sql},
+        "export_excel": {"builtin": "export_excel", "timeout_s": 120},
+        "dawdle": {"python": dawdle, "confirm": False},
+        "dawdle_on": {"python": dawdle, "confirm": False, "timeout_s": 120},
+    }
     app = App.model_validate(
         {
             "name": "shop",
             "models": {"default": (model := _Obedient())},
             "agents": {
-                "clerk": {"goal": "Help", "dialogue": True, "tools": [*_BUILTINS, "sql", letters, zeros, length]}
+                "clerk": {"goal": "Help", "dialogue": True, "tools": [*_BUILTINS, *tools, letters, zeros, length]}
             },
-            "tools": {"sql": {"builtin": sql}, "export_excel": {"builtin": "export_excel", "timeout_s": 120}},
+            "tools": tools,
+            "triggers": {"hook": {"webhook": {"secret": SECRET}}},
             "channels": {"web": {"user_secret": SECRET, "vars": ["a"]}},
         }
     )
-    async with Server([app], db=f"sqlite:///{folder}/antiphon.db", api_key=_KEY, preload_speech=False) as server:
+    server = Server([app], db=f"sqlite:///{folder}/antiphon.db", api_key=_KEY, preload_speech=False)
+    async with _without_worker(), server:
         headers = {"Authorization": f"Bearer {_KEY}"}
-        async with aiohttp.ClientSession(await server.listen(port=0), headers=headers) as http:
+        patience = aiohttp.ClientTimeout(3600)  # The clock is put forward during some requests.
+        async with aiohttp.ClientSession(await server.listen(port=0), headers=headers, timeout=patience) as http:
             yield Site(server, http, model)

@@ -10,6 +10,7 @@ from bench.fuzzing.trial import Target, damage
 
 # SQL's limit on memory would hold for the whole process.
 IN_PROCESS = [each for each in TARGETS if each.name != "SQL"]
+QUICK = [each for each in LIMITS if not each.slow]
 
 
 @pytest.mark.filterwarnings("ignore:::PIL.Image", "ignore:::PIL.TiffImagePlugin")
@@ -31,7 +32,14 @@ async def test_the_fuzzer_finds_a_fault_and_the_same_one_again():
 
 async def test_a_server_takes_what_is_at_each_limit_refuses_more_and_survives_damaged_requests(tmp_path):
     async with site.opened(tmp_path) as running:
-        wrong = {each.name: (await try_edge(running, each))[0] for each in LIMITS if not each.slow}
+        wrong = {each.name: (await try_edge(running, each))[0] for each in QUICK if not each.stops_clock}
         wrong |= {each.name: (await damage(each, seed=0, count=200))[0] for each in requests.on(running)}
 
     assert {name: fault for name, fault in wrong.items() if fault} == {}
+
+
+@pytest.mark.parametrize("limit", [each for each in QUICK if each.stops_clock], ids=lambda limit: limit.name)
+async def test_a_deadline_that_needs_no_server_falls_when_the_manual_says(limit):
+    fault, _, _ = await try_edge(None, limit)
+
+    assert fault is None

@@ -212,6 +212,7 @@ _BODIES = [
     'application/json\n{"a": [1, 2.5, "b"]}',
     "application/x-www-form-urlencoded; charset=windows-1251\na=%E0&a=2&b=",
     "text/plain; charset=utf-8\nHello",
+    "text/plain; charset=utf-7\n+2D3eAA-",
     "multipart/form-data; boundary=b\n"
     + _PART.format("", "text/plain; charset=utf-8", "Hello")
     + _PART.format("; filename*=utf-8''a.eml", "message/rfc822", "Subject: a\r\n\r\nb")

@@ -1,6 +1,8 @@
-"""The limits that the manual states, each with a way to ask for exactly so much."""
+"""Limits on size, depth and count."""
 
 import asyncio
+import base64
+import contextlib
 import email.message
 import io
 import json
@@ -11,15 +13,21 @@ from typing import Any
 import jwt
 from PIL import Image
 
-from antiphon import App
+from antiphon import App, ToolCall
 from antiphon.agents.app.file import values_in
 from antiphon.agents.files.content import UNKNOWN
 from antiphon.agents.knowledge.reading import Reader
 from antiphon.channels.messengers import voice_notes
 from antiphon.server.background.mail.letter import read_letter
+from antiphon.server.catalogue.answers import read_answer
+from antiphon.server.catalogue.definition import Constant
+from antiphon.server.config import ServerConfig
+from antiphon.server.monitoring.metrics import Metrics
+from antiphon.server.vault import Vault
 from antiphon.testing import ScriptedLine, ScriptedRecogniser
+from antiphon.voice.keypad import Keypad
 from bench.fuzzing.edge import Limit
-from bench.fuzzing.site import SECRET, RefusedError, Site, until
+from bench.fuzzing.site import CONSOLE, SECRET, RefusedError, Site, until
 
 _HEAD = "name: a\nsteps: {a: {end: true}}\n"
 _VALUES_IN_HEAD = 7  # With `vars` and its one entry.
@@ -99,9 +107,48 @@ async def _apps(site: Site, count: int) -> None:
 
 
 async def _password(site: Site, size: int) -> None:
-    link = (await site.api("POST", "users", json={"email": f"{site.new_name()}@a.example", "role": "viewer"}))["link"]
-    body = {"token": link.rpartition("/")[2], "password": ("abcdefg" * 40)[:size]}
-    await site.api("POST", "sign-in/link", json=body, headers={"Antiphon-Console": "1"})
+    body = {"token": await site.invite(), "password": ("abcdefg" * 40)[:size]}
+    await site.api("POST", "sign-in/link", json=body, headers=CONSOLE)
+
+
+async def _drafts(site: Site, count: int) -> None:
+    names = [await site.publish(steps=_END) for _ in range(count)]
+    for name in names:
+        await site.api("POST", f"apps/{name}/draft", json={"definition": {"name": name, "steps": _END}})
+    await site.api("GET", f"/apps/{names[0]}.draft/about")
+
+
+async def _calls_at_once(site: Site, count: int) -> None:
+    calls = [ToolCall(id=str(at), name="length", arguments=json.dumps({"text": str(at)})) for at in range(count)]
+    await site.make_calls(*calls)
+
+
+def _secret(part: Callable[[str], Any]) -> Callable[[Site, int], None]:
+    return lambda _, size: _app_file(json.dumps({"name": "a", "steps": _END} | part("a" * size)))
+
+
+async def _keys(_: Site, count: int) -> None:
+    entered: list[str] = []
+    with contextlib.closing(Keypad(2, entered.append)) as keypad:
+        for key in "5" * count + "#":
+            keypad.press(key, deciding=False)
+    if len(entered[0]) < count:
+        raise RefusedError(f"The first {len(entered[0])} are a message.")
+
+
+def _series(_: Site, count: int) -> None:
+    metrics = Metrics()
+    for at in range(count):
+        metrics.stage(str(at))
+    if b'"other"' in metrics.exposition([]):
+        raise RefusedError("The last is counted as `other`.")
+
+
+def _answer(_: Site, size: int) -> None:
+    try:
+        read_answer(Constant.model_validate({"question": {"en": "?", "ru": "?"}}), "a" * size, "en")
+    except ValueError as error:
+        raise RefusedError(error) from None
 
 
 async def _template(site: Site, expression: str) -> None:
@@ -169,6 +216,12 @@ def _padded(body: object, size: int) -> bytes:
     return json.dumps(body).ljust(size).encode()
 
 
+def _hook(**webhook: str) -> dict[str, Any]:
+    return {"triggers": {"a": {"webhook": webhook}}}
+
+
+_AT_LEAST = (0, -1)
+_MILLION = "{% set a = 'a' * 1000000 %}"
 _PING = '{"type": "ping"}'
 LIMITS = [
     Limit("an app file's bytes", 2**20, "1024 KiB", lambda _, n: _app_file(f"{_HEAD}#".ljust(n)), slow=True),
@@ -199,7 +252,38 @@ LIMITS = [
         lambda site, n: site.api("PUT", "variables/A", json={"value": "a" * n, "secret": False}),
     ),
     Limit("a company's variables", 1000, "1,000", _variables, slow=True),
+    Limit("a company's drafts", 10, "no app", _drafts, slow=True),
     Limit("a password", 256, "256", _password),
+    Limit("a short password", 12, "12", _password, tried_at=_AT_LEAST),
+    Limit("the key for secrets", 32, "32", lambda _, n: Vault("a" * n), tried_at=_AT_LEAST),
+    Limit(
+        "an operator's key",
+        16,
+        "16",
+        lambda _, n: values_in(ServerConfig, "server.yaml", b"operators: {a: {key: %s}}" % (b"a" * n)),
+        tried_at=_AT_LEAST,
+    ),
+    Limit("an app's secret", 8, "8", _secret(lambda text: {"secrets": {"a": text}}), tried_at=_AT_LEAST),
+    Limit(
+        "the secret for user tokens",
+        32,
+        "32",
+        _secret(lambda text: {"channels": {"web": {"user_secret": text}}}),
+        tried_at=_AT_LEAST,
+    ),
+    Limit(
+        "a webhook's secret in base64",
+        24,
+        "24",
+        _secret(lambda text: _hook(secret=base64.b64encode(text.encode()).decode())),
+        tried_at=_AT_LEAST,
+    ),
+    Limit(
+        "a webhook's plain secret", 16, "16", _secret(lambda text: _hook(secret=text, header="A")), tried_at=_AT_LEAST
+    ),
+    Limit("a webhook's body", 10**6, "1 MB", lambda site, n: site.trigger(b"a" * n), slow=True),
+    Limit("an answer to a template", 2000, "2,000", _answer),
+    Limit("a metric's series", 2000, "other", _series, slow=True),
     Limit(
         "a request's bytes",
         256_000,
@@ -226,6 +310,7 @@ LIMITS = [
         "100,000",
         lambda site, n: site.call("length", text="a" * (n - len('{"text": ""}'))),
     ),
+    Limit("a round's calls", 100, "100", _calls_at_once, slow=True),
     Limit("a tool's result", 8000, "8,000", lambda site, n: _noted(site.call("letters", count=n), "[Cut")),
     Limit(
         "an expression", 2000, "2,000", lambda site, n: site.call("calculate", expression="+".join("1" * 200).ljust(n))
@@ -260,6 +345,13 @@ LIMITS = [
         lambda site, n: site.export(_counting(n, ", ".join("i" * 100))),
         slow=True,
     ),
+    Limit(
+        "an exported cell",
+        32_767,
+        "Cells cut",
+        lambda site, n: _noted(site.call("export_excel", name="a", columns=["a"], rows=[["a" * n]]), "note"),
+        slow=True,
+    ),
     Limit("steps in a row", 100, "100", _steps_in_a_row, slow=True),
     Limit(
         "a loop's passes",
@@ -271,6 +363,14 @@ LIMITS = [
     Limit("a step's value", 10**6, "1,000,000", lambda site, n: _template(site, f"'a' * {n - len('{?a?: ??}')}")),
     Limit("a key", 500, "500", lambda site, n: site.take_steps(a={"save": "a" * n, "value": 1})),
     Limit("a template's value", 10**7, "10,000,000", lambda site, n: _template(site, f"('a' * {n})[0]")),
+    Limit(
+        "a template's millions of characters in all",
+        100,
+        "100,000,000",
+        lambda site, n: site.take_steps(a={"set": {"a": f"{{% for _ in range({n}) %}}{_MILLION}{{% endfor %}}"}}),
+        slow=True,
+        tried_at=(-1, 1),
+    ),
     Limit("a template's number", 15_000, "15,000", lambda site, n: _template(site, f"2 ** {n - 1} > 1")),
     Limit("a template's parts", 2000, "2,000", lambda site, n: _template(site, f"[{'1,' * (n - 2)}]")),
     Limit("a document's bytes", 50 * 10**6, "50 MB", lambda _, n: _document("a.txt", b"a\n".ljust(n)), slow=True),
@@ -290,5 +390,7 @@ LIMITS = [
         "120 s",
         lambda _, n: ScriptedLine(ScriptedRecogniser(), rate=8000).report_audio(bytes(2 * n)),
     ),
+    Limit("a caller's keys", 64, "64", _keys),
+    Limit("a messenger's message", 16_000, "16,000", lambda site, n: site.read_from_messenger("a" * n)),
     Limit("a voice note's seconds", 300, "300", _voice_note),
 ]
