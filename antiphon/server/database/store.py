@@ -311,7 +311,9 @@ def _user_key(user_id: object) -> str | None:
 
 
 def record_of(row: Any) -> SessionRecord:
-    return SessionRecord(**{name: getattr(row, name) for name in _RECORDED} | {"created_at": in_utc(row.created_at)})
+    fields = {name: getattr(row, name) for name in _RECORDED}
+    fields["created_at"] = in_utc(row.created_at)
+    return SessionRecord(**fields)
 
 
 def in_utc(at: datetime) -> datetime:
