@@ -14,7 +14,7 @@ SECRET = "a secret of more than thirty-two characters"
 
 
 def signed(key=SECRET, algorithm="HS256", **claims):
-    claims = {"sub": "42", "exp": time.time() + 600} | claims
+    claims = {"sub": "42", "exp": time.time() + 86_400} | claims
     return jwt.encode({name: value for name, value in claims.items() if value is not None}, key, algorithm)
 
 
