@@ -1,6 +1,7 @@
 """The `antiphon` command. Each command imports the server only when it runs, so that `check` starts quickly."""
 
 import functools
+import gc
 import json
 import logging
 import sys
@@ -46,6 +47,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="antiphon")
 def main() -> None:
     """Conversations with LLM agents, by voice and by text."""
+    # At 700, importing the server makes several full collections, and what a turn makes brings on more.
+    gc.set_threshold(10_000)
     if click.get_current_context().invoked_subcommand not in ("serve", "demo"):
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
 

@@ -56,7 +56,6 @@ def serve(
 ) -> None:
     """With `first`, that is done beforehand, and the addresses are printed only once the models are ready."""
     gc.freeze()  # The modules stay for good, and would be most of each full collection's pause.
-    gc.set_threshold(10_000)  # At 700, what a turn makes outlives two collections, and brings on a full one.
     sys.setswitchinterval(0.001)  # The loop may wait this long after each system call while a thread is at work.
     server = Server(apps, db=db, public_url=public_url, node_url=node_url, config=config)
 
