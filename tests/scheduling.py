@@ -32,6 +32,8 @@ LONGEST = (
     "tests/messengers/",
     "tests/channels/test_websocket_audio.py",
     "tests/agents/tools/test_untrusted.py",
+    "tests/agents/test_weights.py",
+    "tests/bench/test_faults.py",
     "tests/channels/test_twilio",
     "tests/server/test_templates.py",
     "tests/voice/test_whisper.py",
@@ -73,6 +75,7 @@ class Turns:
 
 
 def pytest_configure(config):
+    gc.set_threshold(10_000)  # As the `antiphon` command does.
     config.option.loadscopereorder = False  # It would put the files with the most tests first, which are the quickest.
     if hasattr(config, "workerinput"):
         config.pluginmanager.register(Turns(Path(config.option.basetemp).parent))

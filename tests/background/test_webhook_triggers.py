@@ -11,8 +11,8 @@ import pytest
 from standardwebhooks import Webhook
 
 from antiphon import App
-from antiphon.agents.app.channels import Channels
 from antiphon.server.background.webhook_triggers import addresses_of
+from tests.apps import scripted_speech
 from tests.background.triggered import echoing, triggers_in
 
 SECRET, OTHER = ("whsec_" + base64.b64encode(letter * 32).decode() for letter in (b"a", b"b"))
@@ -53,7 +53,7 @@ async def push(running, body, content_type, status=202):
 @pytest.fixture
 async def running(serve, no_worker):
     twilio = {"account_sid": "AC" + "0" * 32, "auth_token": "0" * 32}
-    return await serve(echoing(**TRIGGERS).model_copy(update={"channels": Channels(twilio=twilio)}))
+    return await serve(echoing(**TRIGGERS, settings={"channels": {"twilio": twilio}, "speech": scripted_speech()}))
 
 
 async def test_a_delivery_runs_once_from_its_start_however_often_it_comes(api):

@@ -6,8 +6,9 @@ from antiphon import App
 from tests.sip.waiting import until
 
 
-def echoing(**triggers):
-    return App(name="shop", triggers=triggers, steps={"echo": {"end": True, "output": "{{ trigger.type }}"}})
+def echoing(*, settings=None, **triggers):
+    steps = {"echo": {"end": True, "output": "{{ trigger.type }}"}}
+    return App(name="shop", triggers=triggers, steps=steps, **settings or {})
 
 
 async def triggers_in(stored, at_least=0):

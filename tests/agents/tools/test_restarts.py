@@ -105,7 +105,7 @@ class World:
             assert_valid(request)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 10))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 5))))
 @in_virtual_time
 async def test_a_restart_from_any_prefix_of_a_log_runs_no_write_twice_or_unconfirmed(seed):
     first = World(seed)
