@@ -68,8 +68,8 @@ class _Obedient:
 
 
 class Site:
-    def __init__(self, server: Server, http: aiohttp.ClientSession, model: _Obedient) -> None:
-        self.server, self.http, self._model = server, http, model
+    def __init__(self, server: Server, root: str, http: aiohttp.ClientSession, model: _Obedient) -> None:
+        self.server, self.root, self.http, self._model = server, root, http, model
         self._numbers = itertools.count()
 
     def new_name(self) -> str:
@@ -202,5 +202,6 @@ async def opened(folder: Path, **more_tools: Any) -> AsyncIterator[Site]:
     async with _without_worker(), server:
         headers = {"Authorization": f"Bearer {_KEY}"}
         patience = aiohttp.ClientTimeout(3600)  # The clock is put forward during some requests.
-        async with aiohttp.ClientSession(await server.listen(port=0), headers=headers, timeout=patience) as http:
-            yield Site(server, http, model)
+        root = await server.listen(port=0)
+        async with aiohttp.ClientSession(root, headers=headers, timeout=patience) as http:
+            yield Site(server, root, http, model)

@@ -19,7 +19,7 @@ from tests.browser.visitor import Shop, Tab
 STRICT = "default-src 'none'; script-src {scripts}; connect-src {http} {ws}; require-trusted-types-for 'script'"
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def network():
     # The hub is out of reach from the network.
     asyncio.run(prepare(recogniser.FILES, RECOGNISER))
@@ -28,7 +28,7 @@ def network():
         yield inside
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def running_shop(network, tmp_path_factory):
     server = Shop(network, tmp_path_factory.mktemp("shop"), SPEAKING_PORT)
     server.start()

@@ -55,10 +55,11 @@ async def _upload(site: Site, seconds: float) -> None:
 
 
 async def _download(site: Site, seconds: float) -> None:
-    """The file is more than the kernel holds for a reader."""
+    """The file is more than the kernel holds for a new connection. One that has read much may hold it all."""
     session = await site.open()
     file = await site.api("POST", f"{session}/files?name=a", data=bytes(10**7))
-    async with site.http.get(f"/api/v1/{session}/files/{file['id']}") as answer:
+    url = f"{site.root}/api/v1/{session}/files/{file['id']}"
+    async with aiohttp.request("GET", url, headers=site.http.headers, timeout=site.http.timeout) as answer:
         await clock.settle()
         await clock.passes(seconds)
         try:
