@@ -69,7 +69,7 @@ if __name__ == "__main__":
     parser.add_argument("--long-inputs", type=int, default=250, help="stretched inputs for each parser")
     resource.setrlimit(resource.RLIMIT_AS, (_ADDRESS_SPACE_BYTES, _ADDRESS_SPACE_BYTES))
     resource.setrlimit(resource.RLIMIT_CPU, (_PROCESSOR_S, _PROCESSOR_S))
-    logging.disable(logging.WARNING)
+    logging.disable(logging.ERROR)
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch:
         sys.exit(bool(asyncio.run(main(parser.parse_args(), Path(scratch)))))

@@ -216,6 +216,7 @@ async def test_objects_go_when_they_expire_when_their_put_was_cut_off_and_with_t
         ({"folder": "recordings"}, "should not be the folder of `recordings`"),
         ({"bucket": "calls", "prefix": "../up"} | KEYS, "storage.prefix: should be like"),
         ({"bucket": "calls", "endpoint": "http://127.0.0.1:9000/ "} | KEYS, "storage.endpoint: should be like"),
+        ({"bucket": "calls"} | KEYS | {"access_key_id": "a\nb"}, "storage.access_key_id: holds a space, a line break"),
     ],
 )
 def test_a_mistake_in_the_setting_is_named(storage, cause):

@@ -5,15 +5,18 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from antiphon.agents.app.settings import HttpUrl, Secret, Settings, Text, checked, refuse
+from antiphon.agents.app.settings import ApiKey, HttpUrl, Settings, Text, checked, refuse
 
 _NAME = r"(?!\.+(/|$))[A-Za-z0-9._-]+"
 _Name = Annotated[str, checked(re.compile(_NAME).fullmatch, "should have only letters, digits, dots, `-` and `_`")]
 _Prefix = Annotated[str, checked(re.compile(f"{_NAME}(/{_NAME})*/?").fullmatch, "should be like antiphon/live")]
 
-# The library panics at a character that an address may not hold.
+# The library panics at a character that an address or a header may not hold.
 _ADDRESS = re.compile(r"[\w.~:/@%\[\]!$&'()*+,;=-]{1,2000}", re.ASCII)
 _Endpoint = Annotated[HttpUrl, checked(_ADDRESS.fullmatch, "should be like https://s3.example.com:9000")]
+_KeyId = Annotated[
+    Text, checked(re.compile("[!-~]+").fullmatch, "holds a space, a line break or a letter outside ASCII")
+]
 
 
 class StorageSettings(Settings):
@@ -27,9 +30,9 @@ class StorageSettings(Settings):
     """The bucket's region."""
     prefix: _Prefix | None = None
     """What every key in the bucket begins with."""
-    access_key_id: Text | None = None
+    access_key_id: _KeyId | None = None
     """With `secret_access_key`, the bucket's credentials."""
-    secret_access_key: Secret | None = Field(default=None, repr=False)
+    secret_access_key: ApiKey | None = Field(default=None, repr=False)
     """The secret of `access_key_id`."""
     host_credentials: bool = False
     """In place of the keys: the `AWS_` variables, or the role of the pod, task or machine. Only with this is a metadata
