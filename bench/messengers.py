@@ -21,7 +21,7 @@ from bench.process import Server, free_ports, serving
 
 _SAMPLES, _CROWD, _KILLS = 50, 200, 30
 _MODEL_S, _ROUND_TRIP_S = 1.0, 0.05
-_PER_SECOND_UNDER_KILLS = 10
+_PER_SECOND_UNDER_KILLS, _QUIET_S = 10, 30
 
 
 class _Outside:
@@ -45,6 +45,13 @@ class _Outside:
     async def until(self, condition: Callable[[], object]) -> None:
         async with self._changed:
             await self._changed.wait_for(condition)
+
+    async def until_quiet(self) -> None:
+        """However long a backlog takes, so that a late reply is not counted as a lost one."""
+        with contextlib.suppress(TimeoutError):
+            async with self._changed:
+                while True:
+                    await asyncio.wait_for(self._changed.wait(), _QUIET_S)
 
     async def timed(self, chat: int | None = None) -> float:
         began, text = time.monotonic(), await self.write(chat)
@@ -96,9 +103,7 @@ async def _through_kills(outside: _Outside, start: Callable[[], contextlib.Abstr
                         await asyncio.sleep(chance.expovariate(_PER_SECOND_UNDER_KILLS))
             server.process.kill()
     async with start():
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(outside.until(lambda: all(outside.replies[each] for each in texts)), 30)
-        await asyncio.sleep(3)
+        await outside.until_quiet()
     counts = collections.Counter(min(len(outside.replies[each]), 2) for each in texts)
     return f"of {len(texts)} messages, {counts[1]} answered once, {counts[2]} more often and {counts[0]} not at all"
 
