@@ -10,6 +10,7 @@ from antiphon.server.accounts.callers import Callers
 from antiphon.server.api.access import SCOPES, Caller
 from antiphon.server.queue.feeding import Queue
 from tests.apps import ask, shop
+from tests.client import eventually
 from tests.confinement.listeners import listening
 from tests.endpoint import saying
 from tests.receiver import SECRET
@@ -57,6 +58,7 @@ async def test_a_console_app_talks_to_a_listed_model_and_to_nothing_else_that_is
     assert any("The model endpoint cannot be used: it is a private address" in str(each) for each in events)
     asked = await api.request("POST", "/apps/made/tools/remote/functions", json={"definition": definition})
     assert "private address" in (await asked.json())["message"]
+    await eventually(lambda: "/audio/transcriptions" in caplog.text and "/audio/speech" in caplog.text)
     assert "/audio/transcriptions: PrivateAddressError" in caplog.text
     assert not inner.requests
 
