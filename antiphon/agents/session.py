@@ -99,7 +99,7 @@ class Session:
         """Begin the answer to words that may yet turn out not to be the user's whole turn, if an agent is next."""
         said = said.model_copy(update={"seq": len(self.log.events) + 1})
         standing = self._standing.supposing(said)
-        name, busy = standing.place.step or "", any(call.working for call in standing.open.values())
+        name, busy = standing.place.step or "", standing.working
         if standing.move is Move.ACT and name in self.app.agents and self.app.agents[name].enabled and not busy:
             with contextlib.suppress(AntiphonError):  # The reply will report it.
                 self.log.tab.check()

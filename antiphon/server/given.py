@@ -1,7 +1,6 @@
 """Reads the apps and the settings that a server is given, and names their mistakes."""
 
 import contextlib
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from antiphon.agents.app.definition import App
-from antiphon.agents.app.environment import read_variables, resolve
+from antiphon.agents.app.environment import located, read_variables, resolve
 from antiphon.agents.app.file import load_app, load_settings
 from antiphon.agents.errors import AntiphonError
 from antiphon.server.config import ServerConfig
@@ -44,10 +43,6 @@ def read_config(config: Mapping[str, Any] | str | Path | None) -> ServerConfig:
             raise AntiphonError("bad_settings", "storage.folder: should not be the folder of `recordings`")
         storage = storage.model_copy(update={"folder": str(kept)})
     return resolved.model_copy(update={"recordings": str(recordings), "storage": storage})
-
-
-def located(folder: Path, path: str) -> Path:
-    return (folder / os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's own raises on an unknown user)
 
 
 @contextlib.contextmanager

@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeVar
 
 from antiphon.agents.app.definition import App
 from antiphon.agents.app.speech import Detection, Recognition, Synthesis
+from antiphon.agents.cores import cores
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.fence import Fence
 from antiphon.agents.phrases import DEFAULT_VOICES
@@ -17,7 +18,6 @@ from antiphon.voice.clauses import clauses_of
 from antiphon.voice.detectors import Silero, WebRtcDetector
 from antiphon.voice.engines import Detector, Engines, Recogniser, Synthesiser
 from antiphon.voice.fallback import RecogniserPair, SynthesiserPair
-from antiphon.voice.jobs import cores
 from antiphon.voice.piper.synthesiser import Piper
 from antiphon.voice.rehearsed import Rehearsed
 from antiphon.voice.remote.endpoint import AudioEndpoint

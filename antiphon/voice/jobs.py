@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from antiphon.agents.child import claim_stdout
-from antiphon.agents.cores import cores as cores
+from antiphon.agents.cores import cores
 from antiphon.agents.models.protocol import Json
 
 Message = tuple[Json, bytes]

@@ -33,6 +33,10 @@ def read_variables(folder: Path) -> dict[str, str]:
     return {name: value for name, value in written.items() if value is not None} | dict(os.environ)
 
 
+def located(folder: Path, path: str) -> Path:
+    return (folder / os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's own raises on an unknown user)
+
+
 def expanded(text: str, place: Place, value_of: Callable[[str], str], mistakes: list[Mistake]) -> str:
     """With each `${NAME}` filled in. One that is malformed is added to `mistakes`."""
 

@@ -237,8 +237,11 @@ KINDS: dict[str, type[Fixed]] = {
 }
 
 
-def changes_of_vars(steps: Mapping[str, Fixed]) -> Iterator[tuple[Place, dict[str, JsonValue]]]:
-    """What those steps write to their own session's variables, or to another's."""
+def changes_of_vars(
+    first: dict[str, JsonValue], steps: Mapping[str, Fixed]
+) -> Iterator[tuple[Place, dict[str, JsonValue]]]:
+    """An app's `vars`, and what its steps write to their own session's variables or to another's."""
+    yield ("vars",), first
     for name, step in steps.items():
         if isinstance(step, SetVars):
             yield ("steps", name, "set"), step.set

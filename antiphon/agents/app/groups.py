@@ -78,7 +78,7 @@ def _in_modes(app: "App") -> Iterator[Mistake]:
         lists = tool.modes.values() if isinstance(tool.modes, dict) else [tool.modes or []]
         named += [(("tools", key, "modes"), mode) for each in lists for mode in each]
     if app.modes:
-        written = [(("vars",), app.vars), *changes_of_vars(app.steps)]
+        written = changes_of_vars(app.vars, app.steps)
         named += [((*place, MODE), changes[MODE]) for place, changes in written if MODE in changes]
     for place, mode in named:
         if mode not in app.modes and "{" not in str(mode) and not REFERENCE.search(str(app.modes)):

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 
 from antiphon.agents.app.builtin_checks import risks_in_builtins
 from antiphon.agents.app.definition import App
+from antiphon.agents.app.environment import located
 from antiphon.agents.app.fixed_steps import changes_of_vars
 from antiphon.agents.app.flow_risks import risks_in_flow
 from antiphon.agents.app.readings import readings_in, texts_in
@@ -45,7 +46,7 @@ def _risks(written: App, app: App) -> Iterator[Mistake]:
         yield ("channels", "web", "color"), '`color` has no value, since # begins a comment; write it like "#0b6bcb"'
     for name, base in app.knowledge.items():
         for path in base.paths:
-            if not os.path.exists(written._folder / os.path.expanduser(path)):  # noqa: PTH110, PTH111
+            if not os.path.exists(located(written._folder, path)):  # noqa: PTH110
                 yield ("knowledge", name, "paths"), f"there is no file or folder `{path}`, so the server will not start"
     yield from _secrets_in_vars(written)
     yield from risks_in_builtins(app, written._folder)
@@ -72,7 +73,7 @@ def _unknown_args(value: object, place: Place, known: Collection[str]) -> Iterat
 
 def _secrets_in_vars(written: App) -> Iterator[Mistake]:
     declared = {reference[1] for text in written.secrets.values() for reference in REFERENCE.finditer(text)}
-    changes = [(("vars",), written.vars), *changes_of_vars(written.steps)]
+    changes = changes_of_vars(written.vars, written.steps)
     for place, text in (found for at, values in changes for found in texts_in(values, at)):
         for name in filter(None, REFERENCE.findall(text)):
             if name in declared or (_SECRET.search(name) and not _NO_SECRET.search(name)):

@@ -1,7 +1,6 @@
 """Submits runs, and reads their state from their logs."""
 
 import asyncio
-import hashlib
 import json
 import uuid
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ from antiphon.agents.templates import as_text
 from antiphon.channels.served import Served
 from antiphon.server.api import bodies
 from antiphon.server.archive import Archive, trigger_of, waiting
+from antiphon.server.database.fingerprints import fingerprint
 
 FENCED = "fenced"
 """Set in a stored callback that may not reach private addresses."""
@@ -92,8 +92,7 @@ class Runs:
 
     def _id_of(self, served: Served, trigger: Json, key: str | None) -> str:
         own = uuid.uuid4().hex if key is None else key
-        scoped = ["run", self._archive.company, served.app.name, trigger.get("name"), own]
-        return hashlib.sha256(json.dumps(scoped).encode()).hexdigest()[:32]
+        return fingerprint("run", self._archive.company, served.app.name, trigger.get("name"), own)
 
     async def _is_stored(self, run_id: str) -> bool:
         return await self._archive.store.load_session(self._archive.company, run_id) is not None

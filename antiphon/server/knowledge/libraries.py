@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from antiphon.agents.app.definition import App
+from antiphon.agents.app.environment import located
 from antiphon.agents.app.knowledge import ENGLISH_MODEL, MULTILINGUAL_MODEL, KnowledgeBase
 from antiphon.agents.errors import AntiphonError
 from antiphon.agents.knowledge.embeddings import Embedder
@@ -22,7 +23,6 @@ from antiphon.agents.knowledge.library import Found, Question
 from antiphon.agents.tasks import Tasks
 from antiphon.server.database.shelf import TOPIC, Shelf
 from antiphon.server.database.store import SqlStore
-from antiphon.server.given import located
 from antiphon.server.knowledge.base import Base
 from antiphon.server.knowledge.folders import Folders
 from antiphon.server.knowledge.veil import Veil
